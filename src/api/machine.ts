@@ -1,0 +1,87 @@
+// The kinds of machine.openshift.io/v1beta1.
+import * as z from 'zod';
+import { condition, count, labels, labelSelector, listMap, type ObjectOf, opaque, text, time } from './schema-parts.ts';
+
+const conditions = listMap(condition.extend({ severity: text }), 'type');
+const hooks = listMap(z.object({ name: z.string().min(3).max(256), owner: z.string().min(3).max(512) }), 'name');
+
+const embeddedMeta = z.object({
+  name: text,
+  generateName: text,
+  namespace: text,
+  labels,
+  annotations: labels,
+  ownerReferences: z.array(opaque).optional(),
+});
+
+const machineSpec = z.object({
+  metadata: embeddedMeta.describe('Labels and annotations for the Node.').optional(),
+  taints: z
+    .array(z.object({ key: z.string(), effect: z.string(), value: text, timeAdded: time.optional() }))
+    .describe('Taints for the Node.')
+    .optional(),
+  lifecycleHooks: z
+    .object({ preDrain: hooks, preTerminate: hooks })
+    .describe('Each hook holds up that step of a deletion until its owner removes it.')
+    .optional(),
+  providerID: text,
+  providerSpec: z
+    .object({ value: opaque.optional() })
+    .describe('What the provider needs to make the instance.')
+    .optional(),
+});
+
+export const machine = z.object({
+  spec: machineSpec.optional(),
+  status: z
+    .object({
+      phase: text.describe('Provisioning, Provisioned, Running, Deleting or Failed.'),
+      addresses: z.array(z.object({ type: z.string(), address: z.string() })).optional(),
+      nodeRef: z
+        .object({
+          apiVersion: text,
+          kind: text,
+          name: text,
+          namespace: text,
+          uid: text,
+          resourceVersion: text,
+          fieldPath: text,
+        })
+        .optional(),
+      conditions,
+      errorReason: text,
+      errorMessage: text,
+      lastUpdated: time.optional(),
+      lastOperation: z.object({ type: text, state: text, description: text, lastUpdated: time.optional() }).optional(),
+      providerStatus: opaque.optional(),
+    })
+    .optional(),
+});
+export type Machine = ObjectOf<typeof machine>;
+export type MachineStatus = NonNullable<Machine['status']>;
+
+export const machineSet = z.object({
+  spec: z
+    .object({
+      replicas: z.int32().min(0).default(1),
+      minReadySeconds: count,
+      deletePolicy: z.enum(['Random', 'Newest', 'Oldest']).optional(),
+      selector: labelSelector.optional(),
+      template: z.object({ metadata: embeddedMeta.optional(), spec: machineSpec.optional() }).optional(),
+    })
+    .optional(),
+  status: z
+    .object({
+      replicas: count,
+      fullyLabeledReplicas: count,
+      readyReplicas: count,
+      availableReplicas: count,
+      observedGeneration: z.int().optional(),
+      labelSelector: text,
+      errorReason: text,
+      errorMessage: text,
+      conditions,
+    })
+    .optional(),
+});
+export type MachineSet = ObjectOf<typeof machineSet>;

@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import type { KubeObject } from './meta.ts';
+
+/** The type of a custom kind's objects: its schema's fields, and the metadata of every object. */
+export type ObjectOf<S extends z.ZodType> = KubeObject & z.input<S>;
+
+export const text = z.string().optional();
+export const time = z.string().meta({ format: 'date-time' });
+export const count = z.int32().min(0).optional();
+export const labels = z.record(z.string(), z.string()).optional();
+
+/** An object whose fields the API server keeps without looking at them. */
+export const opaque = z
+  .record(z.string(), z.unknown())
+  .meta({ additionalProperties: undefined, 'x-kubernetes-preserve-unknown-fields': true });
+
+export function listMap<T extends z.ZodType>(item: T, key: string): z.ZodOptional<z.ZodArray<T>> {
+  return z
+    .array(item)
+    .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] })
+    .optional();
+}
+
+export const condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: text,
+  message: text,
+  lastTransitionTime: time,
+});
+
+export const labelSelector = z.object({
+  matchLabels: labels,
+  matchExpressions: z
+    .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).optional() }))
+    .optional(),
+});

@@ -1,0 +1,26 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { DAY, parseDuration } from '../system/duration.ts';
+
+export function outputOption(formats: readonly string[] = ['text', 'json']): Option {
+  return new Option('-o, --output <format>', 'output format').choices(formats).default('text');
+}
+
+export function dirOption(): Option {
+  return new Option('--dir <dir>', 'the cluster directory');
+}
+
+export function kubeconfigOption(): Option {
+  return new Option('--kubeconfig <file>', 'a kubeconfig, in place of --dir').conflicts('dir');
+}
+
+/** Reads a duration into milliseconds. */
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (!ms || ms > 7 * DAY) throw new InvalidArgumentError('Give a duration of up to 7 days, such as 30s, 5m or 1h30m.');
+  return ms;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}

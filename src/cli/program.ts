@@ -1,0 +1,8 @@
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+
+/** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
+export function buildProgram(): Command {
+  const program = new Command('slipway').description(manifest.description).version(manifest.version).exitOverride();
+  return program;
+}

@@ -1,0 +1,51 @@
+import type { InputProblem } from '../system/errors.ts';
+
+export type Role = 'master' | 'worker';
+
+export interface Pool {
+  readonly replicas: number;
+  /** Networks beside the machine network. */
+  readonly additionalNetworks: number;
+  /** The flavor or instance type that the config asks for, which a rehearsal shows on its Machines. */
+  readonly instanceType?: string;
+  /** The hosts that the config names for this pool, in order. Their Nodes take these names. */
+  readonly hosts: readonly string[];
+}
+
+export interface PlannedFault {
+  readonly kind: 'never-joins' | 'wrong-address';
+  readonly pool: Role;
+  /** How many of the pool's machines get it; all of them if absent. */
+  readonly count?: number;
+}
+
+/** What an install-config asks for, checked, with every default filled in. It holds no secret. */
+export interface ClusterPlan {
+  readonly name: string;
+  readonly baseDomain: string;
+  /** The platform's key in the config: `local`, or any other in a rehearsal. */
+  readonly platform: string;
+  readonly nodes: 'simulated' | 'real';
+  readonly masters: Pool;
+  readonly workers: Pool;
+  readonly networking: {
+    readonly machineNetworks: readonly string[];
+    readonly serviceNetworks: readonly string[];
+    readonly clusterNetworks: readonly { readonly cidr: string; readonly hostPrefix: number }[];
+  };
+  readonly faults: readonly PlannedFault[];
+}
+
+/** A setting that this run does not carry out as written. */
+export interface Remark extends InputProblem {
+  /** `mapped`: done another way. `not-exercised`: has no effect here. `refused`: a real install would stop at it. */
+  readonly kind: 'mapped' | 'not-exercised' | 'refused';
+}
+
+export interface PlannedInstall {
+  readonly plan: ClusterPlan;
+  readonly remarks: readonly Remark[];
+  /** The config as YAML with its defaults, and without its secrets, for ConfigMap `cluster-config-v1`. */
+  readonly redacted: string;
+  readonly pullSecret?: string;
+}

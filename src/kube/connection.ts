@@ -1,0 +1,31 @@
+import { createSecureContext } from 'node:tls';
+import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { SECOND } from '../system/duration.ts';
+
+/** How to reach an API server, and as whom. Certificates and keys are PEM. */
+export interface Connection {
+  readonly server: string;
+  readonly ca?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  readonly servername?: string;
+  /** Only where the user's own kubeconfig says `insecure-skip-tls-verify`. */
+  readonly insecure?: boolean;
+  readonly proxyUrl?: string;
+  /** Asked before each request, since tokens expire. */
+  readonly headers?: () => Promise<Readonly<Record<string, string>>>;
+}
+
+export function bearer(token: () => Promise<string> | string): Connection['headers'] {
+  return async () => ({ authorization: `Bearer ${await token()}` });
+}
+
+export function openPool(connection: Connection, options: Pool.Options): Dispatcher {
+  const { server, ca, cert, key, servername, insecure, proxyUrl } = connection;
+  const secureContext = createSecureContext({ ca, cert, key });
+  const tls = { secureContext, servername, rejectUnauthorized: !insecure, timeout: 10 * SECOND };
+  const kept = { keepAliveTimeout: 60 * SECOND, ...options };
+  return proxyUrl
+    ? new ProxyAgent({ ...kept, uri: proxyUrl, requestTls: tls })
+    : new Pool(new URL(server).origin, { ...kept, connect: tls });
+}

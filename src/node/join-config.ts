@@ -1,0 +1,27 @@
+import type { Taint } from '../api/core.ts';
+import type { Labels } from '../api/meta.ts';
+
+export interface ClusterNetworks {
+  readonly machineNetworks: readonly string[];
+  readonly serviceNetworks: readonly string[];
+  readonly clusterNetworks: readonly { readonly cidr: string; readonly hostPrefix: number }[];
+}
+
+/** All that a host needs to become a node. It holds one short-lived token, and never a key. */
+export interface JoinConfig {
+  readonly nodeName: string;
+  /** The Kubernetes version. */
+  readonly release: string;
+  /** The API server, as this host reaches it. */
+  readonly server: string;
+  /** The certificate that signs the API server's, and its clients'. */
+  readonly ca: string;
+  /** Good for asking for this node's first certificate, until it has joined. */
+  readonly token: string;
+  readonly providerID?: string;
+  /** The addresses that the kubelet reports: one for each IP family of the machine network. */
+  readonly nodeIPs: readonly string[];
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+  readonly networks: ClusterNetworks;
+}

@@ -1,0 +1,22 @@
+import { defineConfig } from 'vitest/config';
+
+/** Suites that start real processes run one file at a time, so that they fit a small machine. */
+const heavy = (name) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    fileParallelism: false,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+    expect: { poll: { timeout: 60_000, interval: 100 } },
+  },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      ...['cluster', 'oc', 'samples', 'real'].map(heavy),
+    ],
+  },
+});
