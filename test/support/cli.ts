@@ -14,7 +14,7 @@ export function slipway(args, options = {}) {
 /** Runs a command with `-o json`, and adds the parsed document as `report`. */
 export async function slipwayJson(args, options = {}) {
   const result = await slipway([...args, '-o', 'json'], options);
-  return { ...result, report: JSON.parse(result.stdout) };
+  return Object.assign(result, { report: JSON.parse(result.stdout) });
 }
 
 /** A folder that is removed when the running test ends. */
