@@ -1,0 +1,88 @@
+import { keyOf } from '../api/meta.ts';
+import type {
+  ConditionFact,
+  Conditions,
+  Fact,
+  Facts,
+  Message,
+  Outage,
+  Settings,
+  Snapshot,
+} from '../health/snapshot.ts';
+
+type Stored = Fact & { conditions?: Conditions };
+
+function overlay<T extends object>(earlier: T, later: T): T {
+  return { ...earlier, ...Object.fromEntries(Object.entries(later).filter(([, value]) => value !== undefined)) };
+}
+
+/** A table row that repeats a condition's status must not erase the message that a log gave for it. */
+function overlayConditions(earlier: Conditions = {}, later: Conditions = {}): Conditions {
+  const merged = { ...earlier };
+  for (const [type, condition] of Object.entries(later) as [string, ConditionFact][]) {
+    const before = earlier[type];
+    if (before?.status !== condition.status) merged[type] = condition;
+    else merged[type] = condition.message ? overlay(before, condition) : overlay(condition, before);
+  }
+  return merged;
+}
+
+/** Collects facts from any number of inputs into one snapshot. */
+export class FactStore {
+  readonly #facts = new Map<keyof Facts, Map<string, Stored>>();
+  #settings: Settings = {};
+  readonly messages: Message[] = [];
+  readonly outages: Outage[] = [];
+  readonly listed = new Set<string>();
+  readonly unchecked = new Set<string>();
+
+  add<K extends keyof Facts>(kind: K, fact: Facts[K]): void {
+    const facts = this.#facts.get(kind) ?? new Map<string, Stored>();
+    this.#facts.set(kind, facts);
+    // Text shows a namespace only now and then, so it is part of the key only where names repeat across namespaces.
+    const key = kind === 'leases' || kind === 'budgets' || (kind === 'pods' && fact.whole) ? keyOf(fact) : fact.name;
+    const earlier = facts.get(key);
+    if (!earlier || fact.whole) {
+      facts.set(key, fact);
+      return;
+    }
+    const later: Stored = fact;
+    facts.set(key, { ...overlay(earlier, later), conditions: overlayConditions(earlier.conditions, later.conditions) });
+  }
+
+  set(settings: Settings): void {
+    this.#settings = overlay(this.#settings, settings);
+  }
+
+  get settings(): Settings {
+    return this.#settings;
+  }
+
+  #all<K extends keyof Facts>(kind: K): Facts[K][] {
+    return [...(this.#facts.get(kind)?.values() ?? [])] as Facts[K][];
+  }
+
+  snapshot(): Snapshot {
+    return {
+      ...this.#settings,
+      nodes: this.#all('nodes'),
+      machines: this.#all('machines'),
+      machineSets: this.#all('machineSets'),
+      hosts: this.#all('hosts'),
+      csrs: this.#all('csrs'),
+      pods: this.#all('pods'),
+      workloads: this.#all('workloads'),
+      operators: this.#all('operators'),
+      versions: this.#all('versions'),
+      pools: this.#all('pools'),
+      budgets: this.#all('budgets'),
+      leases: this.#all('leases'),
+      etcdMembers: this.#all('etcdMembers'),
+      inventory: this.#all('inventory'),
+      messages: [...this.messages],
+      outages: [...this.outages],
+      listed: new Set(this.listed),
+      unchecked: [...this.unchecked],
+    };
+  }
+}

@@ -1,0 +1,18 @@
+/** What every reader feeds. The order of calls matters only in that a later word on an object replaces an earlier one. */
+export interface EvidenceSink {
+  /**
+   * One Kubernetes object, not a list, with its `apiVersion` and `kind`. `source` is `file:line` or an API path.
+   * Kinds that no rule reads are ignored, and a malformed object goes under `unchecked`.
+   */
+  object(object: unknown, source: string): void;
+  /** Free text: a paste, a log or a bug report. */
+  text(text: string, file: string): void;
+  /** The kind (`Node`) was listed in full, so the absence of an object means something. */
+  listed(kind: string, namespace?: string): void;
+  /** When the input was captured. Of several times, the latest counts. */
+  capturedAt(ms: number): void;
+  /** Something that could not be read, as a phrase for the report. */
+  unchecked(what: string): void;
+  /** The API server is down, or refuses the credentials. */
+  unreachable(server: string, reason: string): void;
+}
