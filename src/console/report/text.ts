@@ -1,0 +1,49 @@
+import type { Cause, ObjectRef, Report } from '../../health/report.ts';
+import { count, list } from '../../health/wording.ts';
+import { groupBy } from '../../system/group-by.ts';
+import { printable, VERDICT_WORDS } from './words.ts';
+
+/** What fits a screen. The other formats hold everything. */
+const CAUSES_IN_FULL = 3;
+const CAUSES_SHOWN = 10;
+const NOTES_SHOWN = 5;
+const EVIDENCE_LINES = 3;
+const EVIDENCE_WIDTH = 160;
+
+function named(refs: readonly ObjectRef[]): string {
+  return [...groupBy(refs, ({ kind }) => kind)]
+    .map(([kind, group]) => `${kind} ${list(group.map(({ name }) => name))}`)
+    .join('; ');
+}
+
+function clip(text: string): string {
+  return text.length > EVIDENCE_WIDTH ? `${text.slice(0, EVIDENCE_WIDTH - 1)}…` : text;
+}
+
+function inFull({ code, message, remedy, symptoms, evidence }: Cause): string[] {
+  return [
+    '',
+    `${code}: ${message}`,
+    ...evidence.slice(0, EVIDENCE_LINES).map(({ source, text }) => `  Seen:     ${source}: ${clip(text)}`),
+    ...(symptoms.length > 0 ? [`  Explains: ${named(symptoms)}`] : []),
+    ...(remedy ? [`  Next:     ${remedy}`] : []),
+  ];
+}
+
+function section(title: string, lines: readonly string[], shown: number): string[] {
+  const rest = lines.length > shown ? [`and ${count(lines.length - shown, 'other')}; -o json lists all`] : [];
+  return lines.length > 0 ? ['', `${title}:`, ...[...lines.slice(0, shown), ...rest].map((line) => `  ${line}`)] : [];
+}
+
+/** The report for a terminal, ending in a line break. */
+export function renderText({ verdict, summary, causes, notes, unchecked }: Report): string {
+  const brief = ({ code, message }: Cause): string => `${code}: ${message}`;
+  const lines = [
+    `${VERDICT_WORDS[verdict]}: ${summary}`,
+    ...causes.slice(0, CAUSES_IN_FULL).flatMap(inFull),
+    ...section('Other causes', causes.slice(CAUSES_IN_FULL).map(brief), CAUSES_SHOWN - CAUSES_IN_FULL),
+    ...section('Notes', notes.map(brief), NOTES_SHOWN),
+    ...section('Not checked', unchecked, CAUSES_SHOWN),
+  ];
+  return `${lines.map(printable).join('\n')}\n`;
+}

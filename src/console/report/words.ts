@@ -1,0 +1,21 @@
+import type { ObjectRef, Verdict } from '../../health/report.ts';
+
+export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
+  healthy: 'Healthy',
+  progressing: 'Progressing',
+  'needs-action': 'Needs action',
+};
+
+/** Without the characters that steer a terminal, reorder text or are illegal in XML. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\uFFFE\uFFFF]/gu, ' ');
+}
+
+/** Text for an element or an attribute, in HTML and XML alike. */
+export function escapeMarkup(text: string): string {
+  return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export function refText({ kind, namespace, name }: ObjectRef): string {
+  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+}

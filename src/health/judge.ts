@@ -1,0 +1,53 @@
+import { causeOf, findRoots } from './cause-graph.ts';
+import { Census } from './census.ts';
+import type { Finding } from './finding.ts';
+import type { Report } from './report.ts';
+import { csrFindings } from './rules/csrs.ts';
+import { hostFindings } from './rules/hosts.ts';
+import { machineFindings } from './rules/machines.ts';
+import { nodeFindings } from './rules/nodes.ts';
+import { operatorFindings } from './rules/operators.ts';
+import { budgetFindings, poolFindings } from './rules/pools.ts';
+import { replicaFindings } from './rules/replicas.ts';
+import { trustFindings, versionFindings } from './rules/version.ts';
+import { type JudgeOptions, Situation } from './situation.ts';
+import type { Snapshot } from './snapshot.ts';
+import { summarise, uncheckedIn } from './summary.ts';
+
+/** From the ground up, which is the order in which causes are reported. */
+const RULES: readonly ((situation: Situation, census: Census) => Finding[])[] = [
+  trustFindings,
+  hostFindings,
+  machineFindings,
+  csrFindings,
+  nodeFindings,
+  replicaFindings,
+  budgetFindings,
+  poolFindings,
+  operatorFindings,
+  versionFindings,
+];
+
+export function findAll(situation: Situation, census: Census): Finding[] {
+  return RULES.flatMap((rule) => rule(situation, census));
+}
+
+export function reportOf(findings: readonly Finding[], situation: Situation, census: Census): Report {
+  const roots = findRoots(findings.filter(({ urgency }) => urgency !== 'note'));
+  const causes = roots.map(({ finding, symptoms }) => causeOf(finding, symptoms));
+  const settled = roots.length > 0 ? 'progressing' : 'healthy';
+  return {
+    verdict: roots.some(({ urgent }) => urgent) ? 'needs-action' : settled,
+    summary: summarise(situation, census, causes),
+    causes,
+    notes: findings.filter(({ urgency }) => urgency === 'note').map((finding) => causeOf(finding)),
+    unchecked: uncheckedIn(situation),
+  };
+}
+
+/** Says whether a cluster is healthy, only slow, or in need of action, and why. */
+export function judge(snapshot: Snapshot, options: JudgeOptions = {}): Report {
+  const situation = new Situation(snapshot, options);
+  const census = new Census(situation);
+  return reportOf(findAll(situation, census), situation, census);
+}

@@ -1,0 +1,50 @@
+import { MACHINE_NAMESPACE } from '../../api/names.ts';
+import { groupBy } from '../../system/group-by.ts';
+import type { Census } from '../census.ts';
+import { citeAll, type Finding, refs, target } from '../finding.ts';
+import type { Situation } from '../situation.ts';
+import type { HostFact } from '../snapshot.ts';
+import { explained, subject } from '../wording.ts';
+
+const BMC_ADVICE = 'Check the BMC address and credentials, and that the cluster can reach the BMC.';
+const BOOT_ADVICE =
+  "Watch the host's console: it must boot the agent (DHCP and PXE, or virtual media) and reach the provisioning service.";
+
+const BUSY = /^(registering|inspecting|preparing|provisioning|deprovisioning|deleting|match profile|powering off.*)$/;
+
+function remedyFor(host: HostFact): string {
+  const advice = /regist|power|bmc|credential|ipmi|redfish/i.test(`${host.state} ${host.error}`)
+    ? BMC_ADVICE
+    : BOOT_ADVICE;
+  return `${advice} Details: oc describe bmh ${target(host, MACHINE_NAMESPACE)}`;
+}
+
+export function hostFindings(situation: Situation, census: Census): Finding[] {
+  const troubled = situation.snapshot.hosts
+    .filter(({ state = '', error }) => error || BUSY.test(state))
+    .map((host) => ({
+      host,
+      urgency: host.error ? ('act' as const) : situation.joinUrgency(host.since ?? host.created),
+    }));
+  const groups = groupBy(troubled, ({ host, urgency }) => `${host.state} ${urgency} ${Boolean(host.error)}`);
+  return [...groups.values()].map((group) => {
+    const [{ host, urgency }] = group;
+    const hosts = group.map((one) => one.host);
+    const state = host.state ? ` (${host.state})` : '';
+    const verb = host.error
+      ? `has an error${state}|have an error${state}`
+      : `is still ${host.state}|are still ${host.state}`;
+    return {
+      code: host.error ? 'HostError' : 'HostNotProvisioned',
+      urgency,
+      message: explained(subject('BareMetalHost', hosts, verb), host.error),
+      remedy: remedyFor(host),
+      objects: refs('BareMetalHost', hosts),
+      evidence: citeAll(
+        hosts,
+        (one) => `${one.name}: ${one.state}${situation.clock.lasting(one.since)} ${one.error ?? ''}`,
+      ),
+      breaks: ['hosts', ...census.lossOf([{ role: 'worker' }])],
+    };
+  });
+}

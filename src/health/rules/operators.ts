@@ -1,0 +1,142 @@
+import { HOUR, MINUTE } from '../../system/duration.ts';
+import {
+  cite,
+  citeCondition,
+  EVIDENCE_SHOWN,
+  type Finding,
+  holds,
+  type Impact,
+  refs,
+  target,
+  type Urgency,
+} from '../finding.ts';
+import { needsOf } from '../operator-graph.ts';
+import { recognise } from '../signatures/recognise.ts';
+import type { Situation } from '../situation.ts';
+import type { OperatorFact } from '../snapshot.ts';
+import { excerpt, explained, subject } from '../wording.ts';
+import { installIsYoung, updateIsYoung } from './version.ts';
+
+const BLIP = 2 * MINUTE;
+const BLIP_IN_UPDATE = 10 * MINUTE;
+const ROLLOUT = 90 * MINUTE;
+
+const MAIN_CONDITIONS = ['Available', 'Degraded', 'Progressing'];
+
+/** What is wrong with an operator, and the condition that says so. */
+const STATES = {
+  silent: { code: 'OperatorNotReporting', verb: 'has not reported its status', type: 'Available' },
+  unavailable: { code: 'OperatorUnavailable', verb: 'is not available', type: 'Available' },
+  degraded: { code: 'OperatorDegraded', verb: 'is degraded', type: 'Degraded' },
+  progressing: { code: 'OperatorProgressing', verb: 'is still rolling out', type: 'Progressing' },
+} as const;
+type State = keyof typeof STATES;
+
+export function stateOf(operator: OperatorFact): State | undefined {
+  if (holds(operator, 'Available', 'False')) return 'unavailable';
+  if (holds(operator, 'Degraded')) return 'degraded';
+  const unknown = (type: string): boolean =>
+    (operator.conditions[type]?.status ?? (operator.whole && 'Unknown')) === 'Unknown';
+  if (MAIN_CONDITIONS.some(unknown)) return 'silent';
+  return holds(operator, 'Progressing') ? 'progressing' : undefined;
+}
+
+function urgencyOf(operator: OperatorFact, state: State, situation: Situation): Urgency {
+  const { operatorClock: clock, phase } = situation;
+  const since = operator.conditions[STATES[state].type]?.since ?? (operator.whole ? operator.created : undefined);
+  if (state === 'progressing')
+    return clock.over(since, operator.name === 'machine-config' ? ROLLOUT + HOUR : ROLLOUT) ? 'act' : 'wait';
+  if (phase === 'installing') return installIsYoung(situation) ? 'wait' : 'act';
+  if (phase === 'resting') return operator.whole && clock.within(since, BLIP) ? 'wait' : 'act';
+  // Operators come and go as masters reboot. A table does not say since when one is degraded.
+  return (since ? clock.within(since, BLIP_IN_UPDATE) : updateIsYoung(situation)) ? 'wait' : 'act';
+}
+
+function findingFor(operator: OperatorFact, state: State, situation: Situation): Finding {
+  const { name, conditions } = operator;
+  const bad = MAIN_CONDITIONS.filter(
+    (type) => conditions[type] && !holds(operator, type, type === 'Available' ? 'True' : 'False'),
+  );
+  const said = [...new Set([STATES[state].type, ...bad])].flatMap((type) => conditions[type]?.message ?? []);
+  const known = recognise(said.join('\n'));
+  const itsOwnFault = known?.signature.root === true;
+  const urgency = itsOwnFault && state !== 'progressing' ? 'act' : urgencyOf(operator, state, situation);
+  const silence = state === 'silent' ? bad.map((type) => `${type}=${conditions[type]?.status}`).join(', ') : undefined;
+  const breaks: Impact[] = state === 'progressing' ? [] : [`operator:${name}`];
+  if (state === 'unavailable') breaks.push(`unavailable:${name}`);
+  if (name === 'network' && (state === 'unavailable' || operator.version === '')) breaks.push('network');
+  return {
+    code: STATES[state].code,
+    urgency,
+    message: explained(`Operator ${name} ${STATES[state].verb}`, known?.passage ?? said[0] ?? silence),
+    remedy: `${known ? `${known.signature.remedy} ` : ''}Read its conditions, then the log of its pod: oc describe co ${target(operator)}`,
+    objects: refs('ClusterOperator', [operator]),
+    evidence:
+      bad.length > 0 ? bad.map((type) => citeCondition(operator, type)) : [cite(operator, `${name} lacks conditions`)],
+    breaks: [...breaks, ...(itsOwnFault ? (known.signature.breaks ?? []) : [])],
+    needs: itsOwnFault
+      ? ['status']
+      : [...(known?.signature.needs ?? []), ...needsOf(name), ...(urgency === 'wait' ? (['update'] as const) : [])],
+  };
+}
+
+/** A message that blames a master is the only sign of it when no Nodes are shown. */
+function blamedMasters({ snapshot }: Situation): Finding[] {
+  const blamed = new Map<string, OperatorFact>();
+  const down = new Set(snapshot.nodes.filter((node) => !holds(node, 'Ready')).map(({ name }) => name));
+  for (const operator of snapshot.operators.filter((one) => holds(one, 'Degraded'))) {
+    for (const [, name = ''] of operator.conditions.Degraded?.message?.matchAll(
+      /node \\?"([\w.-]+)\\?" not ready since/g,
+    ) ?? []) {
+      if (!down.has(name) && !blamed.has(name)) blamed.set(name, operator);
+    }
+  }
+  const nodes = [...blamed.keys()].map((name) => ({ name }));
+  const [first] = nodes;
+  if (!first) return [];
+  return [
+    {
+      code: 'NodeNotReady',
+      urgency: 'wait',
+      message: subject('Master node', nodes, 'is not Ready|are not Ready'),
+      remedy: `Check that the host is on and that its kubelet runs: oc describe node ${target(first)}`,
+      objects: refs('Node', nodes),
+      evidence: [...new Set(blamed.values())].map((operator) => citeCondition(operator, 'Degraded')),
+      breaks: ['master', 'node'],
+    },
+  ];
+}
+
+function upgradeNotes({ snapshot, version }: Situation): Finding[] {
+  const routine = /^(UpdateInProgress|PoolUpdating|AsExpected|DegradedPool)$/;
+  const blocks = (fact: OperatorFact): boolean =>
+    holds(fact, 'Upgradeable', 'False') && !routine.test(fact.conditions.Upgradeable?.reason ?? '');
+  const operators = snapshot.operators.filter(blocks);
+  const blockers = operators.length === 0 && version && blocks(version) ? [version] : operators;
+  const { reason, message } = blockers[0]?.conditions.Upgradeable ?? {};
+  if (blockers.length === 0) return [];
+  const who =
+    operators.length > 0
+      ? subject('Operator', operators, 'blocks|block')
+      : `${excerpt(reason ?? 'A condition', 80)} blocks`;
+  return [
+    {
+      code: 'NotUpgradeable',
+      urgency: 'note',
+      message: explained(`${who} the next minor update`, message),
+      remedy: 'Patch updates still work. Before a minor update, do what this asks: oc adm upgrade',
+      objects: refs(operators.length > 0 ? 'ClusterOperator' : 'ClusterVersion', blockers),
+      evidence: blockers.slice(0, EVIDENCE_SHOWN).map((fact) => citeCondition(fact, 'Upgradeable')),
+    },
+  ];
+}
+
+export function operatorFindings(situation: Situation): Finding[] {
+  const findings = situation.snapshot.operators
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((operator) => {
+      const state = stateOf(operator);
+      return state ? [findingFor(operator, state, situation)] : [];
+    });
+  return [...blamedMasters(situation), ...findings, ...upgradeNotes(situation)];
+}

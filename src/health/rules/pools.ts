@@ -1,0 +1,134 @@
+// MachineConfigPools, and the Nodes that hold them up.
+import { HOUR } from '../../system/duration.ts';
+import { groupBy } from '../../system/group-by.ts';
+import { cite, citeAll, citeCondition, type Finding, holds, refs, target } from '../finding.ts';
+import { recognise } from '../signatures/recognise.ts';
+import type { Situation } from '../situation.ts';
+import type { NodeFact, PoolFact } from '../snapshot.ts';
+import { explained, list, subject } from '../wording.ts';
+
+const DAEMON_LOG =
+  'oc logs -n openshift-machine-config-operator -l k8s-app=machine-config-daemon -c machine-config-daemon';
+const DEGRADED_TYPES = ['RenderDegraded', 'NodeDegraded', 'Degraded'];
+
+function progressOf({ updated, machines }: PoolFact): string {
+  return updated === undefined || machines === undefined ? '' : ` at ${updated} of ${machines} nodes`;
+}
+
+function isDegraded({ configState }: NodeFact): boolean {
+  return configState === 'Degraded' || configState === 'Unreconcilable';
+}
+
+/** A Node's own word on why it cannot take its configuration. */
+function degradedNodeFindings({ snapshot }: Situation): Finding[] {
+  const groups = groupBy(snapshot.nodes.filter(isDegraded), ({ configReason }) => recognise(configReason)?.signature);
+  return [...groups].map(([known, nodes]) => {
+    const pools = [...new Set(nodes.flatMap(({ pool }) => pool ?? []))];
+    const where = pools.length > 0 ? ` in pool ${list(pools)}` : '';
+    const budgets =
+      known?.code === 'DrainBlocked' ? snapshot.budgets.filter(({ allowed, pods }) => allowed === 0 && pods !== 0) : [];
+    return {
+      code: known?.code ?? 'NodeConfigDegraded',
+      urgency: 'act',
+      message: explained(subject('Node', nodes, `cannot be updated${where}`), nodes[0].configReason),
+      remedy: known?.remedy ?? `Read the daemon's log: ${DAEMON_LOG}`,
+      objects: [...refs('Node', nodes), ...refs('PodDisruptionBudget', budgets)],
+      evidence: citeAll(nodes, ({ name, configState, configReason }) => `${name} is ${configState}: ${configReason}`),
+      breaks: ['node-config', 'pools', 'node'],
+    };
+  });
+}
+
+function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situation): Finding | undefined {
+  const about = {
+    objects: refs('MachineConfigPool', [pool]),
+    evidence: [cite(pool, `${pool.name}: ${pool.updated} of ${pool.machines} updated, ${pool.degraded} degraded`)],
+    breaks: ['pools' as const],
+  };
+  const degraded = DEGRADED_TYPES.find((type) => holds(pool, type));
+  if (degraded || pool.degraded) {
+    const said = degraded && pool.conditions[degraded]?.message;
+    return {
+      ...about,
+      code: 'PoolDegraded',
+      urgency: 'act',
+      message: explained(`Pool ${pool.name} is degraded${progressOf(pool)}`, said),
+      remedy: recognise(said)?.signature.remedy ?? `See which node reports what: oc describe mcp ${target(pool)}`,
+      evidence: said ? [citeCondition(pool, degraded)] : about.evidence,
+      needs: degraded === 'RenderDegraded' ? [] : ['node-config', 'drain'],
+    };
+  }
+  const idleAndOutdated = holds(pool, 'Updated', 'False') && holds(pool, 'Updating', 'False');
+  if (pool.paused ?? idleAndOutdated) {
+    const holdsBack = pool.machines !== 0 && (holds(pool, 'Updated', 'False') || situation.phase === 'updating');
+    return {
+      ...about,
+      code: 'PoolPaused',
+      urgency: holdsBack ? 'act' : 'note',
+      message: `Pool ${pool.name} is paused, so its nodes will not be updated`,
+      remedy: `Unless it is paused on purpose: oc patch mcp ${target(pool)} --type merge -p '{"spec":{"paused":false}}'`,
+    };
+  }
+  if (!holds(pool, 'Updating')) return undefined;
+  const parked = nodes.filter(({ cordoned, updating }) => cordoned && updating === false);
+  const moving = nodes.some(({ updating }) => updating);
+  const [first] = parked;
+  if (
+    first &&
+    !moving &&
+    parked.length >= (pool.maxUnavailable ?? 1) &&
+    !situation.clock.within(first.conditions.Ready?.since, HOUR / 12)
+  ) {
+    return {
+      ...about,
+      code: 'PoolStalled',
+      urgency: 'act',
+      message: `Pool ${pool.name} cannot finish updating, because ${subject('node', parked, 'is|are')} cordoned`,
+      remedy: `A cordoned node counts against maxUnavailable. Run: oc adm uncordon ${target(first)}`,
+      objects: [...refs('Node', parked), ...about.objects],
+    };
+  }
+  const allowance = HOUR + ((pool.machines ?? 0) * HOUR) / 2;
+  return {
+    ...about,
+    code: 'PoolUpdating',
+    urgency: situation.clock.over(pool.conditions.Updating?.since, allowance) ? 'act' : 'wait',
+    message: `Pool ${pool.name} is updating${progressOf(pool)}`,
+    remedy: `Nodes drain and reboot in turn. If the count stops rising, read: ${DAEMON_LOG}`,
+    needs: ['drain', 'node-config'],
+  };
+}
+
+export function poolFindings(situation: Situation): Finding[] {
+  const { pools, nodes } = situation.snapshot;
+  const members = groupBy(nodes, ({ pool }) => pool);
+  return [
+    ...degradedNodeFindings(situation),
+    ...pools.flatMap((pool) => poolFinding(pool, members.get(pool.name) ?? [], situation) ?? []),
+  ];
+}
+
+/** A budget that allows nothing is harmless until a node has to be drained. */
+export function budgetFindings({ snapshot, phase }: Situation): Finding[] {
+  const budgets = snapshot.budgets.filter(
+    ({ allowed, pods, name }) => allowed === 0 && pods !== 0 && !/guard/.test(name),
+  );
+  const [first] = budgets;
+  if (!first) return [];
+  const draining = phase === 'updating' && snapshot.nodes.some(({ cordoned }) => cordoned);
+  return [
+    {
+      code: 'BudgetAllowsNoDisruption',
+      urgency: draining && !first.whole ? 'act' : 'note',
+      message: subject(
+        'PodDisruptionBudget',
+        budgets,
+        'allows no disruption, which blocks a drain|allow no disruption, which blocks a drain',
+      ),
+      remedy: `Give the workload another replica or relax the budget: oc describe pdb ${target(first)}`,
+      objects: refs('PodDisruptionBudget', budgets),
+      evidence: citeAll(budgets, ({ name }) => `${name}: 0 disruptions allowed`),
+      breaks: ['drain'],
+    },
+  ];
+}
