@@ -14,6 +14,8 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  // write-file-atomic seeds its temporary names with it.
+  define: { __filename: 'import.meta.url' },
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,

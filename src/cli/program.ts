@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addAgentCommands } from './commands/agent.ts';
 
 /** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
 export function buildProgram(): Command {
   const program = new Command('slipway').description(manifest.description).version(manifest.version).exitOverride();
+  addAgentCommands(program);
   return program;
 }

@@ -17,6 +17,8 @@ export interface DaemonSpec {
   readonly args: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
   readonly cwd?: string;
+  /** Opens a message channel, over which sockets can be handed to it. The caller disconnects it. */
+  readonly ipc?: boolean;
 }
 
 /** Starts a process in a session of its own, which outlives the caller and appends its output to `logFile`. */
@@ -28,7 +30,7 @@ export async function startDaemon(owner: string, spec: DaemonSpec, logFile: stri
     const child = spawn(spec.command, spec.args, {
       cwd: spec.cwd ?? '/',
       detached: true,
-      stdio: ['ignore', output, output],
+      stdio: ['ignore', output, output, ...(spec.ipc ? ['ipc' as const] : [])],
       env: { PATH, HOME, ...spec.env, [MARK]: `${owner}/${spec.name}` },
     });
     await once(child, 'spawn');

@@ -1,0 +1,7 @@
+import { pino } from 'pino';
+import { runAgent } from '../../node/agent/agent.ts';
+import { readAgentConfig } from '../../node/agent/config.ts';
+
+export async function agent(file: string): Promise<void> {
+  await runAgent(await readAgentConfig(file), pino(), new AbortController().signal);
+}

@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+
+export function addAgentCommands(program: Command): void {
+  program
+    .command('agent')
+    .description('make this host a node: run its container runtime, kubelet and pod network')
+    .requiredOption('--config <file>', "the host's join config, as JSON")
+    .action(async ({ config }: { config: string }) => (await import('../actions/agent.ts')).agent(config));
+
+  program
+    .command('local-boot', { hidden: true })
+    .action(async () => (await import('../../providers/local/real/boot.ts')).bootHost());
+
+  program
+    .command('local-switch', { hidden: true })
+    .action(async () => (await import('../../providers/local/real/relay.ts')).runRelay());
+}

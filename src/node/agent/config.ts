@@ -1,0 +1,70 @@
+import { readFile } from 'node:fs/promises';
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+import { InvalidInput, messageOf } from '../../system/errors.ts';
+import type { ControlPlaneConfig } from '../control-plane-config.ts';
+import type { JoinConfig } from '../join-config.ts';
+
+/** The file of `slipway agent --config`. */
+export interface AgentConfig {
+  readonly join: JoinConfig;
+  readonly controlPlane?: ControlPlaneConfig;
+  /** The host shares its kernel and disk with others, so the agent leaves their limits and free space alone. */
+  readonly sharedMachine?: boolean;
+}
+
+const text = z.string().min(1);
+const address = z.string().refine((value) => ipaddr.isValid(value), 'must be an IP address');
+const cidr = z.string().refine((value) => ipaddr.isValidCIDR(value), 'must be a network such as 10.0.0.0/16');
+const port = z.int().min(1).max(65_535);
+
+const networks = z.strictObject({
+  machineNetworks: z.array(cidr),
+  serviceNetworks: z.array(cidr).min(1),
+  clusterNetworks: z.array(z.strictObject({ cidr, hostPrefix: z.int() })).min(1),
+});
+
+const schema: z.ZodType<AgentConfig> = z.strictObject({
+  join: z.strictObject({
+    nodeName: text,
+    release: text,
+    server: z.url({ protocol: /^https$/ }),
+    ca: text,
+    token: text,
+    providerID: text.optional(),
+    nodeIPs: z.array(address).min(1).max(2),
+    labels: z.record(text, z.string()),
+    taints: z.array(z.strictObject({ key: text, effect: text, value: z.string().optional() })),
+    networks,
+  }),
+  controlPlane: z
+    .strictObject({
+      dataDir: text,
+      binDir: text,
+      address,
+      ports: z.strictObject({ api: port, etcd: port, etcdPeer: port }),
+      apiNames: z.array(text),
+      networks,
+      egressSocket: text.optional(),
+      operatorArgs: z.array(z.string()),
+    })
+    .optional(),
+  sharedMachine: z.boolean().optional(),
+});
+
+export async function readAgentConfig(file: string): Promise<AgentConfig> {
+  const result = schema.safeParse(await readDocument(file));
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => ({ file, path: z.core.toDotPath(path), message }));
+  throw new InvalidInput('BadAgentConfig', problems);
+}
+
+async function readDocument(file: string): Promise<unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(await readFile(file)));
+  } catch (error) {
+    // The parser's own message quotes the file, which holds a token.
+    const message = error instanceof SyntaxError ? 'is not JSON in UTF-8' : `cannot be read: ${messageOf(error)}`;
+    throw new InvalidInput('BadAgentConfig', [{ file, path: '', message }]);
+  }
+}

@@ -1,0 +1,27 @@
+const DATA = '/var/lib/slipway';
+/** Emptied by a reboot, as the routes and pods that its files describe are. */
+const RUN = '/run/slipway';
+
+/** Where the agent keeps things on its host. */
+export const HostPath = {
+  /** The programs of the release. */
+  bin: '/opt/slipway/bin',
+  /** Image archives without which the node cannot work. */
+  releaseImages: '/opt/slipway/images',
+  /** Image archives that users added. */
+  userImages: `${DATA}/images`,
+  importedImages: `${DATA}/imported-images.json`,
+  logs: '/var/log/slipway',
+  containerdRoot: `${DATA}/containerd`,
+  containerdConfig: `${RUN}/containerd.toml`,
+  containerdSocket: '/run/containerd/containerd.sock',
+  ca: `${DATA}/node/ca.crt`,
+  bootstrapKubeconfig: `${DATA}/node/bootstrap.kubeconfig`,
+  kubeconfig: `${DATA}/node/kubeconfig`,
+  /** The kubelet's certificate and key. It points this link at each new pair. */
+  clientPem: '/var/lib/kubelet/pki/kubelet-client-current.pem',
+  kubeletConfig: `${RUN}/kubelet.json`,
+  kubeProxyConfig: `${RUN}/kube-proxy.json`,
+  cniConfigs: `${RUN}/cni`,
+  podAddresses: `${RUN}/pod-addresses`,
+} as const;

@@ -1,0 +1,2 @@
+/** Holds each pod's namespaces open. It also has `mkdir` and `rm`, with which volumes are made and removed. */
+export const PAUSE_IMAGE = 'docker.io/slipway/pause:1';

@@ -1,0 +1,154 @@
+import { mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { HostPath } from '../../../node/agent/layout.ts';
+import { cachedImage, consoleImage, pauseImage } from '../../../node/images/built-in.ts';
+import { SECOND } from '../../../system/duration.ts';
+import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
+import type { Log } from '../../../system/log.ts';
+import { type Daemon, isRunning, stopDaemon } from '../../../system/processes.ts';
+import { backoff, pause } from '../../../system/waiting.ts';
+import type { Driver, LocalInstance, LocalPlatform } from '../driver.ts';
+import { DiskPath, type Share } from './boot-plan.ts';
+import { installAgent, prepareSystem } from './disk.ts';
+import { booted, powerOff, powerOffAll, powerOn, runningHosts } from './host.ts';
+import { imageFolder } from './image-store.ts';
+import { findSwitch, namespaceOf, prepareBridges, startSwitch } from './switch.ts';
+
+export interface RealDriverOptions {
+  readonly platformDir: string;
+  readonly log: Log;
+  /** Ends the driver's watch over its hosts, and leaves them running. */
+  readonly signal: AbortSignal;
+}
+
+/** Boots machines as Linux namespaces on this one. It adopts the network and the hosts that are running already. */
+export async function startRealDriver(platform: LocalPlatform, options: RealDriverOptions): Promise<Driver> {
+  const driver = new RealDriver(platform, options);
+  await driver.network();
+  return driver;
+}
+
+/** Leaves no process, mount, namespace or cgroup of the cluster's hosts. The platform's daemon must have ended. */
+export async function stopRealNodes(platform: LocalPlatform): Promise<void> {
+  await powerOffAll(platform);
+  const network = findSwitch(platform);
+  if (network) await stopDaemon(network, 0);
+}
+
+class RealDriver implements Driver {
+  readonly #platform: LocalPlatform;
+  readonly #options: RealDriverOptions;
+  readonly #turns = new Map<string, Promise<unknown>>();
+  /** The latest life of each host that should be on. */
+  readonly #hosts = new Map<string, Daemon>();
+  #switch: Daemon | undefined;
+
+  constructor(platform: LocalPlatform, options: RealDriverOptions) {
+    this.#platform = platform;
+    this.#options = options;
+    this.#switch = findSwitch(platform);
+  }
+
+  boot(instance: LocalInstance, disk: string): Promise<void> {
+    return this.#inTurn(instance.name, () => this.#boot(instance, disk));
+  }
+
+  halt({ name }: LocalInstance): Promise<void> {
+    return this.#inTurn(name, () => {
+      this.#hosts.delete(name);
+      return powerOff(this.#platform, name);
+    });
+  }
+
+  /** The running switch, with bridges for the instance if one is given. */
+  network(instance?: LocalInstance): Promise<Daemon> {
+    return this.#inTurn('/network', async () => {
+      if (!this.#switch || !isRunning(this.#switch)) {
+        // The hosts' links went with the old switch, and a boot is what makes new ones.
+        await Promise.all([...runningHosts(this.#platform).values()].map((host) => stopDaemon(host, 0)));
+        this.#switch = await startSwitch(this.#platform, this.#options.platformDir);
+      }
+      if (instance) await prepareBridges(this.#switch, instance.interfaces);
+      return this.#switch;
+    });
+  }
+
+  /** Runs `work` after all earlier work on the same thing. */
+  #inTurn<T>(thing: string, work: () => Promise<T>): Promise<T> {
+    const turn = (this.#turns.get(thing) ?? Promise.resolve()).then(work, work);
+    this.#turns.set(thing, turn);
+    return turn;
+  }
+
+  async #boot(instance: LocalInstance, disk: string): Promise<void> {
+    const { name, userData } = instance;
+    if (!userData) return;
+    try {
+      await this.network();
+      const running = runningHosts(this.#platform).get(name) ?? (await this.#powerOn({ ...instance, userData }, disk));
+      const host = await booted(running, disk, this.#options.signal);
+      if (this.#hosts.get(name)?.pid === host.pid) return;
+      this.#hosts.set(name, host);
+      void this.#watch(instance, disk, host);
+    } catch (cause) {
+      if (!this.#options.signal.aborted) await powerOff(this.#platform, name);
+      throw new SlipwayError('BootFailed', `host ${name} did not boot: ${messageOf(cause)}`, {
+        exit: Exit.infrastructure,
+        cause,
+      });
+    }
+  }
+
+  async #powerOn(
+    instance: LocalInstance & Required<Pick<LocalInstance, 'userData'>>,
+    disk: string,
+  ): Promise<Daemon | undefined> {
+    const { name, hostname, interfaces, userData, controlPlane } = instance;
+    await powerOff(this.#platform, name);
+    const system = await prepareSystem(disk, instance);
+    await installAgent(disk, { join: userData, controlPlane, sharedMachine: true }, await this.#images(instance));
+    const shares = [...system, ...(await this.#clusterShares(instance))];
+    const switchNamespace = namespaceOf(await this.network(instance));
+    this.#options.signal.throwIfAborted();
+    return powerOn(this.#platform, name, disk, { hostname, interfaces, switchNamespace, shares });
+  }
+
+  async #clusterShares({ controlPlane }: LocalInstance): Promise<Share[]> {
+    const { platformDir } = this.#options;
+    await mkdir(imageFolder(platformDir), { recursive: true });
+    return [
+      { source: this.#platform.binDir, target: HostPath.bin },
+      { source: imageFolder(platformDir), target: HostPath.userImages },
+      ...(controlPlane ? [{ source: platformDir, target: DiskPath.platform, writable: true }] : []),
+    ];
+  }
+
+  /** The console's image holds all of Node, so only the host that runs it is given it. */
+  async #images({ controlPlane }: LocalInstance): Promise<string[]> {
+    const cache = join(homedir(), '.cache', 'slipway', 'images');
+    const specs = [
+      pauseImage(),
+      ...(controlPlane ? [consoleImage(`docker.io/slipway/console:${this.#platform.release}`)] : []),
+    ];
+    return Promise.all(specs.map(async (spec) => cachedImage(await spec, cache)));
+  }
+
+  /** Boots a host again when it, or the switch, has ended without being halted, as a hypervisor would. */
+  async #watch(instance: LocalInstance, disk: string, host: Daemon): Promise<void> {
+    const { log, signal } = this.#options;
+    const network = this.#switch;
+    const isCurrent = (): boolean => !signal.aborted && this.#hosts.get(instance.name) === host;
+    while (isCurrent() && isRunning(host) && network && isRunning(network)) await pause(SECOND, signal);
+    if (isCurrent())
+      log.error(`host ${instance.name} ${isRunning(host) ? 'lost its network' : 'died'}: booting it again`);
+    for (let failures = 1; isCurrent(); failures++) {
+      await this.#inTurn(instance.name, async () => isCurrent() && this.#boot(instance, disk)).catch(
+        (error: unknown) => {
+          log.error(messageOf(error));
+          return pause(backoff(failures, SECOND, 30 * SECOND), signal);
+        },
+      );
+    }
+  }
+}

@@ -1,0 +1,92 @@
+// A host is a tree of processes in namespaces and cgroups of its own. Killing its first process is a power cut: the
+// kernel ends the rest, and their mounts and links go with them.
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { HostPath } from '../../../node/agent/layout.ts';
+import { SYSTEM_PATH } from '../../../node/agent/programs.ts';
+import { lastWords } from '../../../node/supervisor.ts';
+import { formatDuration, MINUTE } from '../../../system/duration.ts';
+import { writeJson } from '../../../system/files.ts';
+import { type Daemon, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
+import { entryFile, selfCommand } from '../../../system/self.ts';
+import { pause } from '../../../system/waiting.ts';
+import type { LocalPlatform } from '../driver.ts';
+import { type BootPlan, DiskPath } from './boot-plan.ts';
+import { createCgroups, removeCgroups } from './cgroups.ts';
+
+export const HOST_NAMESPACES = ['--mount', '--uts', '--ipc', '--net', '--pid', '--fork', '--kill-child'];
+const BOOT_DEADLINE = MINUTE;
+
+// A host's first process is a shell, since it has to reap orphans and Node cannot. The scripts are fixed: whatever
+// varies comes as an argument, which the shell does not interpret.
+
+/** Enters the cgroups before `--`, and then runs the rest. */
+const ENTER_CGROUPS = 'while [ "$1" != -- ]; do echo 0 > "$1/cgroup.procs" || exit; shift; done; shift; exec "$@"';
+/** Boots with the program `$1 $2`, and then keeps the rest running. */
+const INIT = 'umask 022; "$1" "$2" local-boot || exit; shift 2; cd /; while :; do "$@"; sleep 1; done';
+
+function hostOwner({ infraID }: LocalPlatform): string {
+  return `${infraID}:hosts`;
+}
+
+/** No cluster's name holds an underscore, so one cluster's prefix never matches another's cgroup. */
+function cgroupName({ infraID }: LocalPlatform, host: string): string {
+  return `slipway_${infraID}_${host}`;
+}
+
+/** Holds `agent.log`, a log for each process, and `failures.json`. */
+export function hostLogDir(disk: string): string {
+  return join(disk, HostPath.logs);
+}
+
+export function runningHosts(platform: LocalPlatform): Map<string, Daemon> {
+  return findDaemons(hostOwner(platform));
+}
+
+export async function powerOn(
+  platform: LocalPlatform,
+  name: string,
+  disk: string,
+  plan: Omit<BootPlan, 'cgroups'>,
+): Promise<Daemon | undefined> {
+  await rm(join(disk, DiskPath.booted), { force: true });
+  const cgroups = await createCgroups(cgroupName(platform, name));
+  await writeJson(join(disk, DiskPath.bootPlan), { ...plan, cgroups } satisfies BootPlan);
+  const { command, args } = selfCommand('agent', '--config', DiskPath.agentConfig);
+  const agent = args.map((arg) => (arg === entryFile() ? join(DiskPath.app, basename(arg)) : arg));
+  const init = ['unshare', '--cgroup', 'sh', '-c', INIT, 'init', command, entryFile(), command, ...agent];
+  const enter = ['sh', '-c', ENTER_CGROUPS, 'init', ...cgroups.map(({ folder }) => folder), '--', ...init];
+  const spec = {
+    name,
+    command: 'unshare',
+    args: [...HOST_NAMESPACES, '--propagation', 'private', ...enter],
+    cwd: disk,
+    env: { PATH: SYSTEM_PATH, HOME: '/root' },
+  };
+  await startDaemon(hostOwner(platform), spec, join(hostLogDir(disk), 'agent.log'));
+  return runningHosts(platform).get(name);
+}
+
+/** Returns once the host has its root and its network. */
+export async function booted(host: Daemon | undefined, disk: string, signal: AbortSignal): Promise<Daemon> {
+  const deadline = Date.now() + BOOT_DEADLINE;
+  while (host && isRunning(host)) {
+    if (existsSync(join(disk, DiskPath.booted))) return host;
+    if (Date.now() > deadline) throw new Error(`it was still booting after ${formatDuration(BOOT_DEADLINE)}`);
+    signal.throwIfAborted();
+    await pause(20);
+  }
+  throw new Error((await lastWords(join(hostLogDir(disk), 'agent.log'))).replace(/^error: /, '') || 'it was killed');
+}
+
+export async function powerOff(platform: LocalPlatform, name: string): Promise<void> {
+  const host = runningHosts(platform).get(name);
+  if (host) await stopDaemon(host, 0);
+  await removeCgroups((cgroup) => cgroup === cgroupName(platform, name));
+}
+
+export async function powerOffAll(platform: LocalPlatform): Promise<void> {
+  await Promise.all([...runningHosts(platform).values()].map((host) => stopDaemon(host, 0)));
+  await removeCgroups((cgroup) => cgroup.startsWith(cgroupName(platform, '')));
+}
