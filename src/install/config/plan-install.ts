@@ -1,0 +1,73 @@
+import type { ClusterPlan, PlannedInstall, Pool, Role } from '../plan.ts';
+import { planBareMetal } from './baremetal.ts';
+import { checkCredentials, readPullSecret } from './credentials.ts';
+import { Findings } from './findings.ts';
+import { planLocal } from './local.ts';
+import { planNames } from './names.ts';
+import { planNetworking } from './network-rules.ts';
+import { readNetworks } from './networks.ts';
+import { planOpenStack } from './openstack.ts';
+import { choosePlatform, type PlatformContext, type PlatformPlan } from './platform.ts';
+import { readPools } from './pools.ts';
+import { readConfig } from './read-config.ts';
+import { redactedConfig } from './redacted.ts';
+import type { InstallConfig, PlatformName } from './schema.ts';
+import { checkSettings } from './settings.ts';
+import { planUnchecked } from './unchecked-platform.ts';
+import { required } from './wording.ts';
+import { readYamlDocument } from './yaml-document.ts';
+
+function planPlatform(
+  { platform = {} }: InstallConfig,
+  name: PlatformName | undefined,
+  context: PlatformContext,
+): PlatformPlan {
+  if (name === undefined || name === 'none') return {};
+  if (name === 'local') return planLocal(platform.local ?? {}, context);
+  if (name === 'baremetal') return planBareMetal(platform.baremetal ?? {}, context);
+  if (name === 'openstack') return planOpenStack(platform.openstack ?? {}, context);
+  return planUnchecked(name, platform[name] ?? {}, context);
+}
+
+/** Where the config is wrong, the plan holds stand-ins, and `findings` an error that keeps it from being used. */
+function planCluster(config: InstallConfig, platform: PlatformName | undefined, findings: Findings): ClusterPlan {
+  const pools = readPools(config, platform, findings);
+  const networks = readNetworks(config.networking ?? {}, findings);
+  const specifics = planPlatform(config, platform, { pools, machineNetworks: networks.machine, findings });
+  const { nodes = 'simulated', faults = [] } = specifics;
+  checkSettings(config, pools, nodes === 'real', findings);
+
+  const planPool = (role: Role): Pool => ({
+    replicas: pools[role].replicas ?? 0,
+    additionalNetworks: 0,
+    hosts: [],
+    ...specifics[role],
+  });
+  const [masters, workers] = [planPool('master'), planPool('worker')];
+  const networking = planNetworking(networks, [masters, workers], findings);
+  return {
+    ...planNames(config, platform, findings),
+    platform: platform ?? '',
+    nodes,
+    masters,
+    workers,
+    networking,
+    faults,
+  };
+}
+
+/** Turns the text of an install-config into a plan, or throws InvalidInput with everything that is wrong in it. */
+export function planInstall(text: string, { file, rehearse }: { file: string; rehearse: boolean }): PlannedInstall {
+  const { root, lineOf } = readYamlDocument(text, file);
+  const findings = new Findings(file, lineOf, rehearse);
+  const config = readConfig(root, findings);
+  if (config.apiVersion === undefined)
+    findings.error(['apiVersion'], required('install-config version required; it is "v1"'));
+
+  const platform = choosePlatform(config, findings);
+  const plan = planCluster(config, platform, findings);
+  const pullSecret = readPullSecret(config, platform, findings);
+  checkCredentials(config, findings);
+  const remarks = findings.conclude();
+  return { plan, remarks, redacted: redactedConfig(plan), ...(pullSecret === undefined ? {} : { pullSecret }) };
+}
