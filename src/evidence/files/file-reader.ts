@@ -1,0 +1,176 @@
+import { text as textOf } from 'node:stream/consumers';
+import { groupOf, manifestOf, type Resource } from '../../api/meta.ts';
+import { INSTALL_CONFIG } from '../../api/names.ts';
+import { ConfigMaps } from '../../api/resources.ts';
+import type { GatherRecord } from '../gather/record.ts';
+import type { EvidenceKind } from '../kinds.ts';
+import type { EvidenceSink } from '../sink.ts';
+import { DIAGNOSED_KINDS, isReadInFull } from '../wanted.ts';
+import type { ByteReader } from './archives/byte-reader.ts';
+import { Prose } from './dumps/prose.ts';
+import { type DumpListener, readDump } from './dumps/read-dump.ts';
+import { restoreCsr } from './insights.ts';
+import { type Role, roleOf, wantsFile, wantsFolder } from './layout.ts';
+import { inMib, Limits, MIB } from './limits.ts';
+import { Listings } from './listings.ts';
+import { timesIn } from './timestamp.ts';
+import type { Place, Visitor } from './walk.ts';
+
+interface PlacedText {
+  readonly place: Place;
+  readonly text: string;
+}
+
+/** Feeds the sink from the files under one path. */
+export class FileReader implements Visitor {
+  /** Whether the sink was given anything to judge. */
+  found = false;
+  readonly #sink: EvidenceSink;
+  readonly #listings = new Listings();
+  readonly #roots = new Set<string>();
+  readonly #losses: PlacedText[] = [];
+  /** Text that was found waits for the end of the walk, which may show it to be some collection's old log. */
+  readonly #looseTexts: PlacedText[] = [];
+  #looseLength = 0;
+
+  constructor(sink: EvidenceSink) {
+    this.#sink = sink;
+  }
+
+  wants(place: Place, isFolder: boolean): boolean {
+    return isFolder ? wantsFolder(place) : wantsFile(place);
+  }
+
+  lost(place: Place, reason: string, line?: number): void {
+    this.#listings.lost(place.path);
+    this.#losses.push({ place, text: `${place.name}${line === undefined ? '' : `:${line}`}: ${reason}` });
+  }
+
+  async file(place: Place, content: ByteReader): Promise<void> {
+    const role = roleOf(place);
+    if (role.root !== undefined) this.#roots.add(role.root);
+    if (role.is === 'objects') await this.#objects(place, content, role);
+    else if (role.is === 'timestamp') for (const ms of timesIn(await smallText(content))) this.#sink.capturedAt(ms);
+    else if (role.is === 'record') this.#record(await smallText(content));
+    else if (role.is !== 'ignored')
+      await this.#loose(place, content, role.is === 'loose' && place.within !== undefined);
+  }
+
+  finish(): void {
+    for (const { place, text } of this.#looseTexts) if (!this.#isStray(place)) this.#text(text, place);
+    for (const kind of this.#listings.complete()) this.#listed(kind);
+  }
+
+  get losses(): string[] {
+    return this.#losses.filter(({ place }) => !this.#isStray(place)).map(({ text }) => text);
+  }
+
+  /** A file that lies in a collection but is no part of what the rules read from it. */
+  #isStray(place: Place): boolean {
+    return roleOf(place).is === 'loose' && [...this.#roots].some((root) => place.path.startsWith(`${root}/`));
+  }
+
+  async #objects(place: Place, content: ByteReader, role: Extract<Role, { is: 'objects' }>): Promise<void> {
+    const { kind, insights } = role;
+    const { apiVersion, kind: name } = kind.resource;
+    if (await content.atEnd()) throw new Error('it is empty');
+    if (insights && kind.resource === ConfigMaps) {
+      const data = { 'install-config': await smallText(content) };
+      this.#sink.object(manifestOf(ConfigMaps, INSTALL_CONFIG, { data }), `${place.name}:1`);
+      return;
+    }
+    let isList = false;
+    let stray = false;
+    const listener: DumpListener = {
+      ...this.#objectListener(place),
+      list: () => {
+        isList = true;
+        if (!stray) this.#listed(kind);
+      },
+      text: (text, line) => {
+        if (stray || /^(---|#.*)?$/.test(text.trim())) return;
+        stray = true;
+        this.lost(place, `it is no ${name}`, line);
+      },
+    };
+    await readDump(content.rest(), listener, {
+      type: { apiVersion, kind: name },
+      restore: insights ? restoreCsr : undefined,
+    });
+    if (!isList) this.#listings.saw(place.path, role);
+  }
+
+  async #loose(place: Place, content: ByteReader, wait: boolean): Promise<void> {
+    if (isBinary(await content.peek(1024))) {
+      if (!wait) throw new Error('it is neither UTF-8 text nor a tar, gzip, xz or zip archive');
+      return;
+    }
+    const prose = new Prose();
+    try {
+      await readDump(content.rest(), {
+        ...this.#objectListener(place),
+        list: (types) => {
+          for (const kind of DIAGNOSED_KINDS) if (types.some((type) => isOf(kind.resource, type))) this.#listed(kind);
+        },
+        text: (text, line) => prose.add(text, line),
+      });
+    } finally {
+      if (wait) this.#keep(prose.text, place);
+      else this.#text(prose.text, place);
+    }
+  }
+
+  #objectListener(place: Place): Pick<DumpListener, 'object' | 'lost'> {
+    return {
+      object: (object, line) => {
+        this.found = true;
+        this.#sink.object(object, `${place.name}:${line}`);
+      },
+      lost: (reason, line) => this.lost(place, reason, line),
+    };
+  }
+
+  #keep(text: string, place: Place): void {
+    if (this.#isStray(place)) return;
+    this.#looseLength += text.length;
+    if (this.#looseLength <= Limits.textBytes) this.#looseTexts.push({ place, text });
+    else this.lost(place, `with the files before it, its text is over the limit of ${inMib(Limits.textBytes)}`);
+  }
+
+  #text(text: string, { name }: Place): void {
+    if (text.trim() === '') return;
+    this.found = true;
+    this.#sink.text(text, name);
+  }
+
+  #listed(kind: EvidenceKind): void {
+    if (isReadInFull(kind)) this.#sink.listed(kind.resource.kind, kind.namespace);
+  }
+
+  #record(text: string): void {
+    let record: GatherRecord;
+    try {
+      record = JSON.parse(text) as GatherRecord;
+    } catch {
+      throw new Error('it is not valid JSON');
+    }
+    this.found = true;
+    for (const what of record.unchecked) this.#sink.unchecked(String(what));
+    if (record.unreachable)
+      this.#sink.unreachable(String(record.unreachable.server), String(record.unreachable.reason));
+  }
+}
+
+function isOf(resource: Resource, { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>): boolean {
+  return resource.kind === kind && groupOf(resource.apiVersion) === groupOf(apiVersion);
+}
+
+/** A log may hold a few zero bytes where its machine lost power, but not at its very start. */
+function isBinary(head: Buffer): boolean {
+  return head.subarray(0, 64).includes(0);
+}
+
+async function smallText(content: ByteReader): Promise<string> {
+  if ((await content.peek(MIB + 1)).length > MIB) throw new Error(`it is over the limit of ${inMib(MIB)}`);
+  return textOf(content.rest());
+}

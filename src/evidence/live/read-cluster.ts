@@ -1,0 +1,19 @@
+import { Client, pathOf } from '../../kube/client.ts';
+import type { Connection } from '../../kube/connection.ts';
+import type { EvidenceSink } from '../sink.ts';
+import { DIAGNOSED_KINDS, isReadInFull } from '../wanted.ts';
+import { listKinds, REQUEST_TIMEOUT } from './list-kinds.ts';
+
+/** Reads what the rules need from a running cluster, and changes nothing. A server that is down is evidence too. */
+export async function readCluster(connection: Connection, sink: EvidenceSink): Promise<void> {
+  // The time is taken first, so that a slow read cannot make a lease look expired.
+  sink.capturedAt(Date.now());
+  const client = new Client(connection, { timeoutMs: REQUEST_TIMEOUT });
+  const { lists, unchecked, unreachable } = await listKinds(client, DIAGNOSED_KINDS).finally(client.close);
+  if (unreachable !== undefined) sink.unreachable(connection.server, unreachable);
+  for (const what of unchecked) sink.unchecked(what);
+  for (const { kind, items } of lists) {
+    for (const object of items) sink.object(object, pathOf(kind.resource, object.metadata));
+    if (isReadInFull(kind)) sink.listed(kind.resource.kind, kind.namespace);
+  }
+}
