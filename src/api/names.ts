@@ -2,6 +2,7 @@
 
 export const MACHINE_NAMESPACE = 'openshift-machine-api';
 export const CONSOLE_NAMESPACE = 'openshift-console';
+export const CONSOLE_NODE_PORT = 30080;
 export const NODE_LEASE_NAMESPACE = 'kube-node-lease';
 
 /** Held by the operators' process. Once it has expired, no condition that they write is current. */

@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import type { KubeObject, ObjectName, Resource } from '../api/meta.ts';
 import { SECOND } from '../system/duration.ts';
 import { messageOf } from '../system/errors.ts';
-import { pause } from '../system/waiting.ts';
+import { backoff, pause } from '../system/waiting.ts';
 import { ApiError, unlessStatus } from './api-error.ts';
 import { type Connection, openPool } from './connection.ts';
 
@@ -40,7 +40,7 @@ export interface ClientOptions {
 }
 
 const FIELD_MANAGER = 'slipway';
-const THROTTLE_RETRIES = 5;
+const THROTTLE_RETRIES = 10;
 /** The server ends each watch after this long, so a longer silence means that the connection is dead. */
 const WATCH_SECONDS = 90;
 
@@ -107,7 +107,9 @@ export class Client {
       const error = ApiError.fromResponse(response.statusCode, await response.body.text(), `${method} ${path}`);
       // A refused eviction is a 429 too, but it is an answer, not a request to slow down.
       if (error.status !== 429 || path.endsWith('/eviction') || attempt === THROTTLE_RETRIES) throw error;
-      await pause(Math.min(Number(response.headers['retry-after']) || 1, 10) * SECOND, options.signal);
+      // The server names whole seconds, though a new kind's cache is ready in milliseconds: work up to its figure.
+      const asked = Math.min(Number(response.headers['retry-after']) || 1, 10) * SECOND;
+      await pause(backoff(attempt + 1, 25, asked), options.signal);
     }
   }
 
@@ -176,6 +178,14 @@ export class Client {
     return this.request('POST', path, { body: typed(resource, object) });
   }
 
+  /**
+   * Creates a named custom object without the two seconds for which the server holds a POST while its kind is new.
+   * It is an apply at a version that no object has, so it fails with 409 if the name is taken.
+   */
+  createAtOnce<T extends KubeObject>(resource: Resource<T>, object: T): Promise<T> {
+    return this.apply(resource, { ...object, metadata: { ...object.metadata, resourceVersion: '1' } });
+  }
+
   /** Replaces an object or its subresource, and fails with 409 if it has changed since it was read. */
   update<T extends KubeObject>(resource: Resource<T>, object: T, subresource?: string): Promise<T> {
     return this.request('PUT', pathOf(resource, object.metadata, subresource), { body: typed(resource, object) });
@@ -198,10 +208,14 @@ export class Client {
     });
   }
 
-  /** Deletes the object if it is still there. With a `uid`, a later object of the same name is left alone. */
-  async delete(resource: Resource, name: ObjectName & { uid?: string }, gracePeriodSeconds?: number): Promise<void> {
+  /**
+   * Deletes the object if it is still there, and gives it back if finalizers hold it.
+   * With a `uid`, a later object of the same name is left alone.
+   */
+  async delete<T extends KubeObject>(resource: Resource<T>, name: ObjectName & { uid?: string }, gracePeriodSeconds?: number): Promise<T | undefined> {
     const body = { preconditions: { uid: name.uid }, gracePeriodSeconds };
-    await unlessStatus([404, 409], this.request('DELETE', pathOf(resource, name), { body }));
+    const answer = await unlessStatus([404, 409], this.request<T>('DELETE', pathOf(resource, name), { body }));
+    return answer?.metadata.finalizers?.length ? answer : undefined;
   }
 }
 

@@ -6,12 +6,14 @@ export interface LocalPlatform {
   readonly infraID: string;
   readonly nodes: 'simulated' | 'real';
   readonly release: string;
+  readonly masters: number;
   readonly binDir: string;
   readonly networks: ClusterNetworks;
   /** Ports on the loopback address of the machine that Slipway runs on. */
   readonly ports: { readonly api: number; readonly console: number; readonly etcd: number; readonly etcdPeer: number };
   /** The API server's address as the nodes reach it. */
   readonly server: string;
+  readonly ca: string;
   readonly faults: readonly { readonly kind: string; readonly pool: string; readonly count?: number }[];
   /** Host names to give out, by pool, before falling back to the Machine's name. */
   readonly hostNames: Readonly<Record<string, readonly string[]>>;
@@ -28,6 +30,9 @@ export interface NetworkInterface {
 export interface LocalInstance {
   readonly name: string;
   readonly id: string;
+  /** Its place in each of its networks. */
+  readonly number: number;
+  readonly type: string;
   readonly hostname: string;
   readonly interfaces: readonly NetworkInterface[];
   readonly fault?: string;

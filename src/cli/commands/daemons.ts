@@ -1,0 +1,29 @@
+import { type Command, Option } from 'commander';
+import { dirOption, kubeconfigOption, wholeNumber } from '../options.ts';
+
+/** The commands that run until they are stopped. */
+export function addDaemonCommands(program: Command): void {
+  program
+    .command('operator')
+    .description('run the controllers against an API server, and install the CRDs that it lacks')
+    .addOption(dirOption())
+    .addOption(kubeconfigOption())
+    .option('--only <names>', 'run only these operators, such as machine-api,machine-approver', (text) => text.split(','))
+    .addOption(new Option('--platform <dir>').hideHelp())
+    .addOption(new Option('--identity <name>').hideHelp())
+    .action(async (options) => (await import('../actions/operator.ts')).operator(options));
+
+  program
+    .command('console')
+    .description("serve a page with a cluster's report, on loopback")
+    .addOption(dirOption())
+    .addOption(kubeconfigOption())
+    .option('--port <port>', 'the port to listen on', wholeNumber, 9000)
+    .addOption(new Option('--in-cluster').hideHelp())
+    .action(async (options) => (await import('../actions/console.ts')).showConsole(options));
+
+  program
+    .command('platform', { hidden: true })
+    .addOption(dirOption().makeOptionMandatory())
+    .action(async (options) => (await import('../actions/platform.ts')).platform(options));
+}

@@ -1,0 +1,71 @@
+import { Secrets } from '../api/resources.ts';
+import { Client } from '../kube/client.ts';
+import { checkRealNodes } from '../providers/local/real/check.ts';
+import { obtainBinaries } from '../release/binaries.ts';
+import { findRelease } from '../release/releases.ts';
+import { MINUTE } from '../system/duration.ts';
+import { Exit } from '../system/errors.ts';
+import { shellWord } from '../system/text.ts';
+import { scoped } from '../system/waiting.ts';
+import { applyManifests } from './apply-manifests.ts';
+import { bootstrapStage, markBootstrapComplete, waitForApi } from './bootstrap.ts';
+import { consoleUrl } from './console-probe.ts';
+import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { launch } from './launch.ts';
+import { apiUrl } from './manifests.ts';
+import { watchingPlatform } from './platform-watch.ts';
+import type { ManifestFile } from './read-manifests.ts';
+import { announceWait, type Conclusion, type Run } from './run.ts';
+import { waitForInstall } from './wait-install.ts';
+
+export const LOCAL_TIMEOUT = 5 * MINUTE;
+
+export interface BringUpOptions {
+  readonly timeout?: number;
+  readonly binDir?: string;
+}
+
+/**
+ * Starts whatever part of the cluster is not running, applies the manifests that are new or changed,
+ * and waits for all of it. Each step is safe to repeat, so this both installs, resumes and restarts.
+ */
+export async function bringUp(dir: ClusterDirectory, planned: ClusterRecord, manifests: readonly ManifestFile[], options: BringUpOptions, { log, signal }: Run): Promise<Conclusion> {
+  const { timeout = LOCAL_TIMEOUT, binDir = planned.binDir } = options;
+  const { plan } = planned;
+  if (plan.nodes === 'real') await checkRealNodes();
+  const binaries = await log.stage('Release Binaries', () => obtainBinaries(findRelease(planned.release), { binDir, log, signal }));
+
+  const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
+  log.info(`Starting cluster ${record.infraID}: Kubernetes ${record.release} on ${plan.nodes} nodes`);
+  const { connection, joinSecrets, startedAt } = await log.stage('Machine Provisioning', () => launch(dir, record, binaries.dir));
+  const isFirst = Object.keys(record.applied).length === 0;
+  const client = new Client(connection, { signal });
+
+  const install = async (deadline: AbortSignal): Promise<Conclusion> => {
+    await bootstrapStage(log, async () => {
+      await waitForApi(client, log, deadline);
+      const pending = manifests.filter(({ file, digest }) => record.applied[file] !== digest);
+      if (pending.length === 0) return;
+      await applyManifests(client, dir, pending, deadline);
+      // After its Machine exists, or the token would be ended as belonging to none.
+      for (const secret of joinSecrets) await client.apply(Secrets, secret);
+      await markBootstrapComplete(client);
+      await dir.save({ ...record, applied: Object.fromEntries(manifests.map(({ file, digest }) => [file, digest])) });
+    });
+    const wait = { client, masters: plan.masters.replicas, since: isFirst ? undefined : startedAt, consoleProbe: true, log };
+    return log.stage('Cluster Complete', () => waitForInstall(wait, deadline));
+  };
+
+  try {
+    announceWait(log, timeout, `the cluster at ${apiUrl(record)}`);
+    const conclusion = await watchingPlatform(dir, record, signal, (watched) => scoped(watched, timeout, install));
+    if (conclusion.exit !== Exit.success) return conclusion;
+    log.info(isFirst ? 'Install complete!' : 'The cluster is up');
+    log.info(`To access the cluster as the system:admin user when using 'oc', run 'export KUBECONFIG=${shellWord(dir.kubeconfig)}'`);
+    log.info(`Access the web console here: ${await consoleUrl(client)}`);
+    log.stageTimes();
+    return conclusion;
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,39 @@
+import { rootCertificates } from 'node:tls';
+import { EnvHttpProxyAgent, request } from 'undici';
+import { ConfigMaps, Consoles } from '../api/resources.ts';
+import type { ConsoleProbe } from '../health/install.ts';
+import { unlessStatus } from '../kube/api-error.ts';
+import type { Client } from '../kube/client.ts';
+import { SECOND } from '../system/duration.ts';
+import { messageOf } from '../system/errors.ts';
+import { LOOPBACK } from '../system/ports.ts';
+import { scoped } from '../system/waiting.ts';
+
+const INGRESS_CA = { namespace: 'openshift-config-managed', name: 'default-ingress-cert' };
+
+export async function consoleUrl(client: Client): Promise<string | undefined> {
+  return (await client.get(Consoles, { name: 'cluster' }))?.status?.consoleURL || undefined;
+}
+
+/** OpenShift's routes are signed by the cluster's own ingress authority, unless its owner has replaced it. */
+async function trustedFor(client: Client, url: string): Promise<string[] | undefined> {
+  if (!url.startsWith('https:')) return undefined;
+  const ingress = (await unlessStatus(403, client.get(ConfigMaps, INGRESS_CA)))?.data?.['ca-bundle.crt'];
+  return ingress ? [...rootCertificates, ingress] : undefined;
+}
+
+/** Asks the console for its health over HTTP, from here, with no credentials. */
+export async function probeConsole(client: Client, signal: AbortSignal): Promise<ConsoleProbe> {
+  let url: string | undefined;
+  try {
+    url = await consoleUrl(client);
+    if (url === undefined) return { state: 'failed', reason: 'Console `cluster` gives no URL yet' };
+    const health = new URL('/health', url);
+    const tls = { ca: await trustedFor(client, url) };
+    const dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, noProxy: health.hostname === LOOPBACK ? '*' : undefined });
+    const { statusCode } = await scoped(signal, 10 * SECOND, (scope) => request(health, { dispatcher, signal: scope }).then(async (response) => (await response.body.dump(), response))).finally(() => dispatcher.destroy());
+    return statusCode === 200 ? { state: 'answered' } : { state: 'failed', url, reason: `it answers with status ${statusCode}` };
+  } catch (error) {
+    return { state: 'failed', url, reason: messageOf(error) };
+  }
+}

@@ -1,0 +1,110 @@
+import { mkdir, readFile, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Cause, Report } from '../health/report.ts';
+import { findRelease } from '../release/releases.ts';
+import { describeProblem, InvalidInput, problemSource } from '../system/errors.ts';
+import { listFolder, unlessMissing, writePrivate } from '../system/files.ts';
+import { type BringUpOptions, bringUp } from './bring-up.ts';
+import { DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
+import { planInstall } from './config/plan-install.ts';
+import { ClusterDirectory, type ClusterRecord, REHEARSAL } from './directory.ts';
+import { writeGenerated } from './generated-files.ts';
+import { clusterManifests } from './manifests.ts';
+import type { PlannedInstall, Remark } from './plan.ts';
+import { readManifests } from './read-manifests.ts';
+import { recordFor } from './record.ts';
+import type { Conclusion, Run } from './run.ts';
+import { destroyCluster } from './teardown.ts';
+
+const CONFIG = 'install-config.yaml';
+
+export interface CreateOptions extends BringUpOptions {
+  readonly dir: string;
+  readonly release?: string;
+  readonly rehearse?: boolean;
+}
+
+interface Config extends PlannedInstall {
+  readonly file: string;
+}
+
+/** Where there is no config the default is written, unless the user seems to have meant a file that is there. */
+async function configText(dir: string, file: string): Promise<string> {
+  const found = await unlessMissing(stat(file));
+  if (found && !found.isFile()) throw new InvalidInput('InvalidConfig', [{ file, path: '', message: 'is not a file' }]);
+  if (found) return readFile(file, 'utf8');
+  const misnamed = (await listFolder(dir)).find((name) => /^install[-_]?config\.(ya?ml|json)(\.txt)?$/i.test(name));
+  if (misnamed) throw new InvalidInput('InvalidConfig', [{ file: join(dir, misnamed), path: '', message: `must be named ${CONFIG}` }]);
+  if ((await new ClusterDirectory(dir).read())?.phase === 'launched') {
+    const message = `is missing; put it back, or start the cluster as it is with: ${new ClusterDirectory(dir).command('start')}`;
+    throw new InvalidInput('InvalidConfig', [{ file, path: '', message }]);
+  }
+  await writePrivate(file, DEFAULT_INSTALL_CONFIG);
+  return DEFAULT_INSTALL_CONFIG;
+}
+
+/** Reads and checks the config, writing the default first if there is none. Nothing else is created. */
+export async function createInstallConfig({ dir, release, rehearse = false }: CreateOptions): Promise<Config> {
+  if (release !== undefined) findRelease(release);
+  const file = join(resolve(dir), CONFIG);
+  return { file, ...planInstall(await configText(resolve(dir), file), { file, rehearse }) };
+}
+
+/** Checks the config, then runs `work` on the cluster's directory with its record and manifests brought up to date. */
+async function withAssets<T>(options: CreateOptions, { log }: Run, work: (dir: ClusterDirectory, record: ClusterRecord, config: Config) => Promise<T>): Promise<T> {
+  const config = await createInstallConfig(options);
+  const rehearsal = options.rehearse ?? false;
+  const dir = new ClusterDirectory(rehearsal ? join(options.dir, REHEARSAL) : options.dir);
+  await mkdir(dir.path, { recursive: true, mode: 0o700 });
+  return dir.exclusively(async () => {
+    log.open(dir.installLog);
+    for (const remark of config.remarks) log.write(remark.kind === 'refused' ? 'warning' : 'info', remarkText(remark));
+    let existing = await dir.read();
+    if (existing?.phase === 'destroying') {
+      await destroyCluster(dir, existing, log);
+      existing = undefined;
+    }
+    const record = await recordFor(dir, existing, { plan: config.plan, configFile: config.file, release: options.release, rehearsal });
+    // Saved before any manifest, since those carry its IDs.
+    if (record.phase === 'planned') await dir.save(record);
+    const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config));
+    if (config.plan.workers.replicas === 0) log.warn('Making the masters schedulable, since there are no workers');
+    return work(dir, await dir.save({ ...record, generated }), config);
+  });
+}
+
+/** Writes the manifests for the user to edit or add to, and gives their directory. */
+export function createManifests(options: CreateOptions, run: Run): Promise<ClusterDirectory> {
+  return withAssets(options, run, async (dir) => dir);
+}
+
+export function createCluster(options: CreateOptions, run: Run): Promise<Conclusion> {
+  return withAssets(options, run, async (dir, record, { remarks }) => {
+    const { report, exit } = await bringUp(dir, record, await readManifests(dir), options, run);
+    if (record.rehearsal) run.log.info(`This was a rehearsal. Remove it with: ${dir.command('destroy cluster')}`);
+    return { report: withRemarks(report, remarks, record.rehearsal), exit };
+  });
+}
+
+const REMARKS = {
+  refused: { code: 'RealInstallWouldRefuse', lead: 'A real install would refuse', remedy: 'Change it before a real install.' },
+  mapped: { code: 'SettingMapped', lead: 'Done another way:', remedy: '' },
+  'not-exercised': { code: 'NotExercised', lead: 'Not exercised:', remedy: '' },
+} as const;
+
+function remarkText(remark: Remark): string {
+  return `${REMARKS[remark.kind].lead} ${describeProblem({ ...remark, file: CONFIG })}`;
+}
+
+function withRemarks(report: Report, remarks: readonly Remark[], rehearsal: boolean): Report {
+  const asNote = (remark: Remark): Cause => {
+    const { code, remedy } = REMARKS[remark.kind];
+    return { code, message: remarkText(remark), remedy, objects: [], symptoms: [], evidence: [{ source: problemSource(remark), text: remark.path }] };
+  };
+  return {
+    ...report,
+    summary: rehearsal ? `Rehearsal: ${report.summary}` : report.summary,
+    notes: [...report.notes, ...remarks.filter(({ kind }) => kind !== 'not-exercised').map(asNote)],
+    unchecked: [...report.unchecked, ...remarks.filter(({ kind }) => kind === 'not-exercised').map(remarkText)],
+  };
+}

@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import type { Manifest } from '../api/meta.ts';
+import type { Connection } from '../kube/connection.ts';
+import { kubeconfigText } from '../kube/kubeconfig-text.ts';
+import { connectAs, pkiDir } from '../node/control-plane/credentials.ts';
+import type { ControlPlaneConfig } from '../node/control-plane-config.ts';
+import { newToken, tokenSecret } from '../operators/machine-api/join-tokens.ts';
+import { ensureClusterKeys, readAuthority } from '../pki/cluster-keys.ts';
+import { hostNumbers } from '../providers/local/addressing.ts';
+import type { LocalPlatform } from '../providers/local/driver.ts';
+import { LocalProvider } from '../providers/local/provider.ts';
+import { addressAt } from '../system/cidr.ts';
+import { Exit, SlipwayError } from '../system/errors.ts';
+import { readText, writeJson, writePrivate } from '../system/files.ts';
+import { isPortFree, LOOPBACK } from '../system/ports.ts';
+import { findDaemons, startDaemon } from '../system/processes.ts';
+import { selfCommand } from '../system/self.ts';
+import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { apiUrl, masterMachine } from './manifests.ts';
+
+export const PLATFORM_DAEMON = 'platform';
+
+/** Paths and ports inside a real control-plane host. */
+const HOST = { dataDir: '/var/lib/slipway', binDir: '/opt/slipway/bin', platformDir: '/run/slipway/platform', ports: { api: 6443, etcd: 2379, etcdPeer: 2380 } };
+
+export function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[] {
+  return [LOOPBACK, 'localhost', `api.${name}.${baseDomain}`, `api-int.${name}.${baseDomain}`];
+}
+
+/** Where the control plane keeps its keys and etcd, as seen from outside any host. */
+export function dataDirOf(dir: ClusterDirectory, record: ClusterRecord): string {
+  return record.plan.nodes === 'real' ? join(dir.disks, masterMachine(record, 0).metadata.name, HOST.dataDir) : dir.controlPlane;
+}
+
+function platformSettings(record: ClusterRecord, binDir: string, ca: string): LocalPlatform {
+  const { infraID, release, ports } = record;
+  const { nodes, networking: networks, faults, masters, workers } = record.plan;
+  // The first master is the first host to be made, so its address is known before it exists.
+  const [first = 0] = hostNumbers(networks.machineNetworks);
+  const server = nodes === 'real' ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${HOST.ports.api}` : apiUrl(record);
+  const hostNames = { master: masters.hosts, worker: workers.hosts };
+  return { infraID, nodes, release, masters: masters.replicas, binDir, networks, ports, server, ca, faults, hostNames };
+}
+
+/** There is no bootstrap machine: the installer makes the first master, and the cluster adopts it. */
+async function makeFirstMaster(dir: ClusterDirectory, record: ClusterRecord): Promise<Manifest[]> {
+  const machine = masterMachine(record, 0);
+  const controlPlane = (address: string): ControlPlaneConfig => ({
+    dataDir: HOST.dataDir,
+    binDir: HOST.binDir,
+    address,
+    ports: HOST.ports,
+    apiNames: apiNames(record),
+    networks: record.plan.networking,
+    operatorArgs: [`--platform=${HOST.platformDir}`],
+  });
+  const provider = await LocalProvider.open(dir.platform);
+  await provider.create(machine, async () => newToken(), record.plan.nodes === 'real' ? controlPlane : undefined);
+  const token = (await dir.platform.instances.get(machine.metadata.name))?.userData?.token;
+  return token === undefined ? [] : [tokenSecret(token, machine.metadata.name)];
+}
+
+async function refuseTakenPorts({ ports, plan }: ClusterRecord, running: ReadonlyMap<string, unknown>): Promise<void> {
+  const holders: [number, string][] =
+    plan.nodes === 'simulated' ? [[ports.api, 'kube-apiserver'], [ports.etcd, 'etcd'], [ports.etcdPeer, 'etcd'], [ports.console, PLATFORM_DAEMON]] : [];
+  for (const [port, daemon] of holders) {
+    if (running.has(daemon) || (await isPortFree(port))) continue;
+    throw new SlipwayError('PortInUse', `another program listens on ${LOOPBACK}:${port}, which this cluster's ${daemon} needs`, {
+      exit: Exit.infrastructure,
+      remedy: `Find it with: ss -ltnp sport = :${port}`,
+    });
+  }
+}
+
+export interface Launched {
+  /** As the cluster's administrator. */
+  readonly connection: Connection;
+  /** What the first master needs in order to join. */
+  readonly joinSecrets: readonly Manifest[];
+  /** When the platform was started, if it was not running. */
+  readonly startedAt?: number;
+}
+
+/** Makes whatever the cluster lacks on disk, and starts its platform unless that runs. Safe to repeat from any point. */
+export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDir: string): Promise<Launched> {
+  const owner = dir.owner(record);
+  const running = findDaemons(owner);
+  const isUp = running.has(PLATFORM_DAEMON);
+  if (!isUp) await refuseTakenPorts(record, running);
+
+  const dataDir = dataDirOf(dir, record);
+  const isNew = Object.keys(record.applied).length === 0;
+  if (isNew) await ensureClusterKeys(pkiDir(dataDir));
+  const { cert: ca } = await readAuthority(pkiDir(dataDir), 'ca');
+  await dir.platform.saveSettings(platformSettings(record, binDir, ca));
+  const joinSecrets = isNew ? await makeFirstMaster(dir, record) : [];
+
+  const startedAt = isUp ? undefined : Date.now();
+  if (!isUp) await startDaemon(owner, { name: PLATFORM_DAEMON, ...selfCommand('platform', `--dir=${dir.path}`) }, join(dir.logs, `${PLATFORM_DAEMON}.log`));
+
+  const { clusterID, infraID, plan, rehearsal } = record;
+  const connection = await connectAs({ name: 'system:admin', groups: ['system:masters'] }, apiUrl(record), dataDir);
+  // `oc project` writes to the kubeconfig, so one that exists is the user's.
+  if (!(await readText(dir.kubeconfig))) await writePrivate(dir.kubeconfig, kubeconfigText({ name: plan.name, ...connection }, 'admin', connection));
+  await writeJson(dir.metadata, { clusterName: plan.name, clusterID, infraID, local: { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined } });
+  return { connection, joinSecrets, startedAt };
+}

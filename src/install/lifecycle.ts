@@ -1,0 +1,38 @@
+import { SlipwayError } from '../system/errors.ts';
+import { type BringUpOptions, bringUp } from './bring-up.ts';
+import { ClusterDirectory } from './directory.ts';
+import type { Conclusion, Run } from './run.ts';
+import { destroyCluster, stopAll } from './teardown.ts';
+
+function withCluster<T>(path: string, { log }: Run, work: (dir: ClusterDirectory) => Promise<T>): Promise<T> {
+  const dir = ClusterDirectory.existing(path);
+  return dir.exclusively(() => {
+    log.open(dir.installLog);
+    return work(dir);
+  });
+}
+
+export function start(path: string, options: BringUpOptions, run: Run): Promise<Conclusion> {
+  return withCluster(path, run, async (dir) => {
+    const record = await dir.launched();
+    if (Object.keys(record.applied).length > 0) return bringUp(dir, record, [], options, run);
+    throw new SlipwayError('InstallUnfinished', `the install in ${dir.path} has not finished`, { remedy: 'Run its `slipway create cluster` command again.' });
+  });
+}
+
+/** Each gives a sentence that says what was done. */
+export function stop(path: string, run: Run): Promise<string> {
+  return withCluster(path, run, async (dir) => {
+    const record = await dir.launched();
+    await stopAll(dir.owner(record), record);
+    return `Stopped cluster ${record.infraID}. Its data is kept; bring it back with: ${dir.command('start')}`;
+  });
+}
+
+export function destroy(path: string, run: Run): Promise<string> {
+  return withCluster(path, run, async (dir) => {
+    const record = await dir.read();
+    if (record) await destroyCluster(dir, record, run.log);
+    return `Destroyed the cluster in ${dir.path}`;
+  });
+}

@@ -1,0 +1,65 @@
+import type { Machine } from '../api/machine.ts';
+import { type Manifest, manifestOf } from '../api/meta.ts';
+import { INSTALL_CONFIG, Label, MACHINE_NAMESPACE } from '../api/names.ts';
+import * as api from '../api/resources.ts';
+import { LOOPBACK } from '../system/ports.ts';
+import type { ClusterRecord } from './directory.ts';
+import type { PlannedInstall, Pool, Role } from './plan.ts';
+
+const CONFIG_NAMESPACE = 'openshift-config';
+
+export function apiUrl({ ports }: ClusterRecord): string {
+  return `https://${LOOPBACK}:${ports.api}`;
+}
+
+function machineLabels({ infraID }: ClusterRecord, role: Role): Record<string, string> {
+  return { [Label.cluster]: infraID, [Label.machineRole]: role, [Label.machineType]: role };
+}
+
+function machineSpec({ additionalNetworks, instanceType }: Pool): NonNullable<Machine['spec']> {
+  return { providerSpec: { value: { kind: 'LocalProviderSpec', additionalNetworks: additionalNetworks || undefined, instanceType } } };
+}
+
+export function masterMachine(record: ClusterRecord, index: number): Manifest & Machine {
+  const metadata = { namespace: MACHINE_NAMESPACE, name: `${record.infraID}-master-${index}`, labels: machineLabels(record, 'master') };
+  // A real master holds the only copy of etcd, so a slip of `oc delete machine` must not take the cluster with it.
+  const hooks = [{ name: 'EtcdQuorumOperator', owner: 'clusteroperator/etcd' }];
+  const lifecycleHooks = record.plan.nodes === 'real' ? { preDrain: hooks, preTerminate: hooks } : undefined;
+  return manifestOf(api.Machines, metadata, { spec: { ...machineSpec(record.plan.masters), lifecycleHooks } });
+}
+
+function workerSet(record: ClusterRecord): Manifest {
+  const name = `${record.infraID}-worker-0`;
+  const matchLabels = { [Label.cluster]: record.infraID, [Label.machineSet]: name };
+  const labels = machineLabels(record, 'worker');
+  const template = { metadata: { labels: { ...labels, ...matchLabels } }, spec: machineSpec(record.plan.workers) };
+  return manifestOf(api.MachineSets, { namespace: MACHINE_NAMESPACE, name, labels }, { spec: { replicas: record.plan.workers.replicas, selector: { matchLabels }, template } });
+}
+
+function infrastructure(record: ClusterRecord): Manifest {
+  const { masters, workers } = record.plan;
+  const topology = (replicas: number): string => (replicas === 1 ? 'SingleReplica' : 'HighlyAvailable');
+  const status = {
+    infrastructureName: record.infraID,
+    platform: 'External',
+    platformStatus: { type: 'External' },
+    apiServerURL: apiUrl(record),
+    controlPlaneTopology: masters.replicas === 2 ? 'DualReplica' : topology(masters.replicas),
+    infrastructureTopology: topology(workers.replicas || masters.replicas),
+  };
+  return manifestOf(api.Infrastructures, { name: 'cluster' }, { spec: { platformSpec: { type: 'External', external: { platformName: 'local' } } }, status });
+}
+
+/** What makes this cluster different from any other of its release, by the file that holds it. */
+export function clusterManifests(record: ClusterRecord, { redacted }: PlannedInstall): Map<string, Manifest> {
+  const { masters, workers } = record.plan;
+  return new Map<string, Manifest>([
+    ['manifests/cluster-config.yaml', manifestOf(api.ConfigMaps, INSTALL_CONFIG, { data: { 'install-config': redacted } })],
+    ['manifests/cluster-infrastructure-02-config.yaml', infrastructure(record)],
+    ['manifests/cluster-scheduler-02-config.yaml', manifestOf(api.Schedulers, { name: 'cluster' }, { spec: { mastersSchedulable: workers.replicas === 0 } })],
+    ['manifests/cvo-overrides.yaml', manifestOf(api.ClusterVersions, { name: 'version' }, { spec: { clusterID: record.clusterID } })],
+    ['manifests/openshift-config-namespace.yaml', manifestOf(api.Namespaces, { name: CONFIG_NAMESPACE })],
+    ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [`openshift/99_openshift-cluster-api_master-machines-${index}.yaml`, masterMachine(record, index)]),
+    ['openshift/99_openshift-cluster-api_worker-machineset-0.yaml', workerSet(record)],
+  ]);
+}

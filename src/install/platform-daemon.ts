@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { controlPlaneServices } from '../node/control-plane/services.ts';
+import type { Workload } from '../node/simulated/pods.ts';
+import { supervise } from '../node/supervisor.ts';
+import { Client } from '../kube/client.ts';
+import { untilAnswering } from '../kube/ready.ts';
+import type { LocalPlatform } from '../providers/local/driver.ts';
+import { refuseEgress } from '../providers/local/egress.ts';
+import { runHosts } from '../providers/local/hosts.ts';
+import { startRealDriver } from '../providers/local/real/driver.ts';
+import { simulatedDriver } from '../providers/local/simulated-driver.ts';
+import { SECOND } from '../system/duration.ts';
+import type { Log } from '../system/log.ts';
+import { LOOPBACK } from '../system/ports.ts';
+import { pause, scoped } from '../system/waiting.ts';
+import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { apiNames } from './launch.ts';
+import { stopAll } from './teardown.ts';
+
+const EGRESS_SOCKET = 'egress.sock';
+
+export interface PlatformRun {
+  readonly dir: ClusterDirectory;
+  readonly record: ClusterRecord;
+  readonly platform: LocalPlatform;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+}
+
+/** One real control plane on loopback, and a simulated kubelet for each machine. */
+async function runSimulated({ dir, record, platform, log, signal }: PlatformRun, workload: Workload): Promise<void> {
+  const { binDir, ports, networks, server, ca } = platform;
+  const services = await controlPlaneServices({
+    dataDir: dir.controlPlane,
+    binDir,
+    address: LOOPBACK,
+    ports,
+    apiNames: apiNames(record),
+    networks,
+    egressSocket: EGRESS_SOCKET,
+    operatorArgs: [`--platform=${dir.platform.dir}`],
+  });
+  // A socket's path is short, and the directory's may not be.
+  process.chdir(dir.controlPlane);
+  await refuseEgress(EGRESS_SOCKET, signal);
+  const hosts = async (): Promise<void> => {
+    // Kubelets that started sooner would be deep in their back-off by the time the server answers.
+    await untilAnswering(new Client({ server, ca }, { signal }), signal);
+    await runHosts(dir.platform, simulatedDriver(workload, log, signal), { disks: dir.disks, log, signal });
+  };
+  await Promise.all([supervise(services, { owner: dir.owner(record), logDir: dir.logs, log }, signal), hosts()]);
+}
+
+/** Hosts in Linux namespaces, the first of which runs the control plane. */
+async function runReal({ dir, platform, log, signal }: PlatformRun): Promise<void> {
+  const driver = await startRealDriver(platform, { platformDir: dir.platform.dir, log, signal });
+  await runHosts(dir.platform, driver, { disks: dir.disks, log, signal });
+}
+
+/** Runs a cluster's local platform until the signal aborts. If its directory is deleted, it ends all of the cluster's processes. */
+export async function runPlatform(dir: ClusterDirectory, workloadFor: (run: PlatformRun) => Workload, log: Log, stop: AbortSignal): Promise<void> {
+  const record = await dir.launched();
+  const platform = await dir.platform.settings();
+  const owner = dir.owner(record);
+  await scoped(stop, undefined, async (signal, end) => {
+    const run = { dir, record, platform, log, signal };
+    const watchDirectory = async (): Promise<void> => {
+      while (!signal.aborted && existsSync(dir.recordFile)) await pause(2 * SECOND, signal);
+      end();
+    };
+    await Promise.all([platform.nodes === 'real' ? runReal(run) : runSimulated(run, workloadFor(run)), watchDirectory()]).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  });
+  if (!stop.aborted) await stopAll(owner, record, 0);
+}

@@ -1,0 +1,103 @@
+import { type KubeObject, keyOf } from '../api/meta.ts';
+import { SECOND } from '../system/duration.ts';
+import { messageOf } from '../system/errors.ts';
+import type { Log } from '../system/log.ts';
+import { backoff } from '../system/waiting.ts';
+import { isStatus } from './api-error.ts';
+import type { Cache } from './cache.ts';
+import type { Client } from './client.ts';
+import type { Informer } from './informer.ts';
+import { WorkQueue } from './work-queue.ts';
+
+/** Done until something changes, or to be run again after a delay. To fail, throw. */
+export type Outcome = undefined | { readonly after: number };
+export type Reconcile = (key: string) => Promise<Outcome>;
+
+export interface Environment {
+  readonly client: Client;
+  readonly cache: Cache;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+}
+
+export interface Context extends Environment {
+  /**
+   * Reconciles the keys that `keysOf` names for the old and the new state of each changed object (by default, its own).
+   * The controller starts once every informer that it watches has listed.
+   */
+  readonly watch: <T extends KubeObject>(informer: Informer<T>, keysOf?: (object: T) => readonly string[]) => Informer<T>;
+  readonly enqueue: (key: string) => void;
+}
+
+export interface Controller {
+  /** In CamelCase: it prefixes the controller's conditions. */
+  readonly name: string;
+  readonly concurrency?: number;
+  /** Declares what the controller watches, and gives its reconcile function. */
+  readonly setup: (context: Context) => Reconcile;
+}
+
+export interface ControllerState {
+  /** Why the controller has not started, if it has not. */
+  readonly waitingFor: () => string | undefined;
+  /** The last error of each key whose last pass failed, and of each watch that is broken. */
+  readonly errors: () => string[];
+}
+
+/** A conflict only means that the cache was behind, unless it goes on. */
+const QUIET_CONFLICTS = 5;
+
+/** Runs a controller until the signal aborts. Retries and logging happen here and nowhere else. */
+export function runController(controller: Controller, environment: Environment, onState: () => void = () => undefined): ControllerState {
+  const { cache, log, signal } = environment;
+  const informers: Pick<Informer<KubeObject>, 'synced' | 'error' | 'resource'>[] = [];
+  const failures = new Map<string, { count: number; message?: string }>();
+
+  async function pass(key: string): Promise<void> {
+    try {
+      const outcome = await reconcile(key);
+      if (outcome) queue.addAfter(key, outcome.after);
+      if (failures.delete(key)) onState();
+    } catch (error) {
+      if (signal.aborted) return;
+      const count = (failures.get(key)?.count ?? 0) + 1;
+      const message = isStatus(error, 409) && count <= QUIET_CONFLICTS ? undefined : `${key}: ${messageOf(error)}`;
+      if (message && message !== failures.get(key)?.message) log.warn(`${controller.name} ${message}`);
+      failures.set(key, { count, message });
+      queue.addAfter(key, backoff(count, 20, 10 * SECOND));
+      onState();
+    }
+  }
+
+  const queue = new WorkQueue(controller.concurrency ?? 1, pass);
+  const reconcile = controller.setup({
+    ...environment,
+    enqueue: queue.add,
+    watch: (informer, keysOf = (object) => [keyOf(object.metadata)]) => {
+      informers.push(informer);
+      informer.subscribe((after, before) => {
+        for (const object of [before, after]) if (object) keysOf(object).forEach(queue.add);
+      });
+      return informer;
+    },
+  });
+
+  const describe = ({ resource, error }: (typeof informers)[number]): string =>
+    `cannot watch ${resource.plural}: ${error === undefined ? 'no answer yet' : messageOf(error)}`;
+  const waitingFor = (): string | undefined => informers.filter(({ synced }) => !synced).map(describe)[0];
+  const update = (): void => {
+    if (waitingFor() === undefined) queue.open();
+    onState();
+  };
+  cache.onState(update);
+  queueMicrotask(update);
+  if (signal.aborted) queue.close();
+  signal.addEventListener('abort', () => queue.close(), { once: true });
+  return {
+    waitingFor,
+    errors: () => [
+      ...informers.filter(({ error }) => error !== undefined).map(describe),
+      ...[...failures.values()].flatMap(({ message }) => message ?? []),
+    ],
+  };
+}

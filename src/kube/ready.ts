@@ -1,0 +1,25 @@
+import { SECOND } from '../system/duration.ts';
+import { messageOf, SlipwayError } from '../system/errors.ts';
+import { pause } from '../system/waiting.ts';
+import type { Client } from './client.ts';
+
+/** Waits until the API server answers `path`. Nothing can be watched before then, so it asks again and again. */
+export async function untilAnswering(client: Client, signal: AbortSignal, path = '/readyz'): Promise<string> {
+  const started = Date.now();
+  let failure: unknown = new Error('no answer');
+  while (!signal.aborted) {
+    try {
+      return await client.text(path, { signal });
+    } catch (error) {
+      if (!signal.aborted) failure = error;
+    }
+    await pause(Date.now() - started < 10 * SECOND ? 50 : SECOND, signal);
+  }
+  throw new SlipwayError('ApiNotReady', `the API server at ${client.server} is not ready: ${failedChecks(failure)}`, { cause: failure });
+}
+
+/** A health endpoint lists every check that it makes; only those that failed are news. */
+export function failedChecks(error: unknown): string {
+  const message = messageOf(error);
+  return message.match(/(?<=\[-\])[^\n]+/g)?.join('; ') ?? message;
+}

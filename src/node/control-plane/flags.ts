@@ -1,0 +1,118 @@
+// The command lines of the control plane. Every path is relative to the data folder, in which the processes run.
+import { isIPv6 } from 'node:net';
+import { LIFETIME } from '../../pki/certificates.ts';
+import { ENCRYPTION_CONFIG, SERVICE_ACCOUNT_KEY } from '../../pki/cluster-keys.ts';
+import { addressOf } from '../../system/cidr.ts';
+import { HOUR } from '../../system/duration.ts';
+import { LOOPBACK } from '../../system/ports.ts';
+import type { ControlPlaneConfig } from '../control-plane-config.ts';
+import { FRONT_PROXY_USER } from './credentials.ts';
+
+export type Flags = Readonly<Record<string, string | number | boolean | undefined>>;
+
+export const EGRESS_CONFIG = 'egress.json';
+
+export function commandLine(flags: Flags): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
+}
+
+export function etcdFlags({ address, ports }: ControlPlaneConfig): Flags {
+  const [clients, peers] = [ports.etcd, ports.etcdPeer].map((port) => `https://${address}:${port}`);
+  const mutualTls = (prefix: string): Flags => ({
+    [`${prefix}cert-file`]: 'pki/etcd.pem',
+    [`${prefix}key-file`]: 'pki/etcd.pem',
+    [`${prefix}trusted-ca-file`]: 'pki/etcd-ca.crt',
+    [`${prefix}client-cert-auth`]: true,
+  });
+  return {
+    name: 'first',
+    'data-dir': 'etcd',
+    'listen-client-urls': clients,
+    'advertise-client-urls': clients,
+    'listen-peer-urls': peers,
+    'initial-advertise-peer-urls': peers,
+    'initial-cluster': `first=${peers}`,
+    ...mutualTls(''),
+    ...mutualTls('peer-'),
+    // A lone member has nobody to wait for, and would otherwise idle for up to a second before electing itself.
+    'heartbeat-interval': 20,
+    'election-timeout': 100,
+    // Before 3.4.31, a watch that names no version fails without these.
+    'experimental-watch-progress-notify-interval': '1s',
+    'snapshot-count': 10_000,
+    logger: 'zap',
+    'log-level': 'warn',
+  };
+}
+
+export function apiServerFlags({ address, ports, networks, egressSocket }: ControlPlaneConfig): Flags {
+  return {
+    'bind-address': address,
+    'advertise-address': address,
+    'secure-port': ports.api,
+    'tls-cert-file': 'pki/apiserver.pem',
+    'tls-private-key-file': 'pki/apiserver.pem',
+    'client-ca-file': 'pki/ca.crt',
+    'authorization-mode': 'Node,RBAC',
+    'enable-admission-plugins': 'NodeRestriction',
+    'enable-bootstrap-token-auth': true,
+    'allow-privileged': true,
+    profiling: false,
+    'etcd-servers': `https://${address}:${ports.etcd}`,
+    'etcd-cafile': 'pki/etcd-ca.crt',
+    'etcd-certfile': 'pki/etcd-client.pem',
+    'etcd-keyfile': 'pki/etcd-client.pem',
+    'encryption-provider-config': `pki/${ENCRYPTION_CONFIG}`,
+    'service-cluster-ip-range': networks.serviceNetworks.join(),
+    'service-account-issuer': 'https://kubernetes.default.svc',
+    'service-account-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
+    'service-account-signing-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
+    'kubelet-certificate-authority': 'pki/ca.crt',
+    'kubelet-client-certificate': 'pki/kubelet-client.pem',
+    'kubelet-client-key': 'pki/kubelet-client.pem',
+    'kubelet-preferred-address-types': 'InternalIP',
+    'proxy-client-cert-file': 'pki/front-proxy-client.pem',
+    'proxy-client-key-file': 'pki/front-proxy-client.pem',
+    'requestheader-client-ca-file': 'pki/front-proxy-ca.crt',
+    'requestheader-allowed-names': FRONT_PROXY_USER,
+    'requestheader-username-headers': 'X-Remote-User',
+    'requestheader-group-headers': 'X-Remote-Group',
+    'requestheader-extra-headers-prefix': 'X-Remote-Extra-',
+    'egress-selector-config-file': egressSocket && EGRESS_CONFIG,
+    // Endpoints may not hold a loopback address.
+    'endpoint-reconciler-type': address === LOOPBACK ? 'none' : 'lease',
+    // Open watches would otherwise hold up each stop for a minute.
+    'shutdown-watch-termination-grace-period': '1s',
+  };
+}
+
+function clientFlags(name: string): Flags {
+  return { kubeconfig: `pki/${name}.kubeconfig`, 'secure-port': 0, 'kube-api-qps': 500, 'kube-api-burst': 1000 };
+}
+
+export function controllerManagerFlags({ networks }: ControlPlaneConfig): Flags {
+  const masks = networks.clusterNetworks.map(({ cidr, hostPrefix }) => [`node-cidr-mask-size-ipv${isIPv6(addressOf(cidr)) ? 6 : 4}`, hostPrefix]);
+  return {
+    ...clientFlags('kube-controller-manager'),
+    controllers: '*,tokencleaner',
+    'use-service-account-credentials': true,
+    'root-ca-file': 'pki/ca.crt',
+    'service-account-private-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
+    'cluster-signing-cert-file': 'pki/ca.crt',
+    'cluster-signing-key-file': 'pki/ca.key',
+    'cluster-signing-duration': `${LIFETIME / HOUR}h`,
+    'allocate-node-cidrs': true,
+    'cluster-cidr': networks.clusterNetworks.map(({ cidr }) => cidr).join(),
+    'service-cluster-ip-range': networks.serviceNetworks.join(),
+    ...(Object.fromEntries(masks) as Flags),
+    // Three missed renewals of a node's Lease.
+    'node-monitor-grace-period': '30s',
+    'node-monitor-period': '2s',
+    // Its default lies in /usr, where it would create it.
+    'flex-volume-plugin-dir': 'volume-plugins',
+  };
+}
+
+export function schedulerFlags(): Flags {
+  return clientFlags('kube-scheduler');
+}

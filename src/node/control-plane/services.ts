@@ -1,0 +1,52 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import type { ObjectName } from '../../api/meta.ts';
+import { OPERATOR_LEASE } from '../../api/names.ts';
+import { Client } from '../../kube/client.ts';
+import { releaseLease } from '../../kube/leader.ts';
+import { untilAnswering } from '../../kube/ready.ts';
+import { writeJson } from '../../system/files.ts';
+import { selfCommand } from '../../system/self.ts';
+import type { ControlPlaneConfig } from '../control-plane-config.ts';
+import type { Service } from '../supervisor.ts';
+import { issueCredentials } from './credentials.ts';
+import { apiServerFlags, commandLine, controllerManagerFlags, EGRESS_CONFIG, etcdFlags, type Flags, schedulerFlags } from './flags.ts';
+
+/** Prepares the control plane's files and describes its processes, in the order in which they depend on each other. */
+export async function controlPlaneServices(config: ControlPlaneConfig): Promise<Service[]> {
+  const { dataDir, binDir, egressSocket } = config;
+  const client = new Client(await issueCredentials(config));
+  if (egressSocket) await writeJson(join(dataDir, EGRESS_CONFIG), egressConfig(egressSocket));
+
+  const program = (name: string, flags: Flags): Service => ({ name, command: join(binDir, name), args: commandLine(flags), cwd: dataDir });
+  /** The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free. */
+  const succeed = (lease: ObjectName, candidate: string) => async (signal: AbortSignal) => {
+    await untilAnswering(client, signal);
+    await releaseLease(client, lease, `${candidate}_`);
+  };
+  const elected = (name: string, flags: Flags): Service => ({
+    ...program(name, flags),
+    before: succeed({ namespace: 'kube-system', name }, hostname()),
+  });
+  const operator = `agent-${hostname()}`;
+  return [
+    program('etcd', etcdFlags(config)),
+    program('kube-apiserver', apiServerFlags(config)),
+    elected('kube-controller-manager', controllerManagerFlags(config)),
+    elected('kube-scheduler', schedulerFlags()),
+    {
+      name: 'operator',
+      ...selfCommand('operator', '--kubeconfig=pki/operator.kubeconfig', `--identity=${operator}`, ...config.operatorArgs),
+      cwd: dataDir,
+      before: succeed(OPERATOR_LEASE, operator),
+    },
+  ];
+}
+
+function egressConfig(udsName: string): object {
+  return {
+    apiVersion: 'apiserver.k8s.io/v1beta1',
+    kind: 'EgressSelectorConfiguration',
+    egressSelections: [{ name: 'cluster', connection: { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName } } } }],
+  };
+}

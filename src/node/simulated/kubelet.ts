@@ -1,0 +1,49 @@
+import pRetry from 'p-retry';
+import { Cache } from '../../kube/cache.ts';
+import { Client } from '../../kube/client.ts';
+import { bearer } from '../../kube/connection.ts';
+import { runController } from '../../kube/controller.ts';
+import { SECOND } from '../../system/duration.ts';
+import { messageOf } from '../../system/errors.ts';
+import type { Log } from '../../system/log.ts';
+import { scoped } from '../../system/waiting.ts';
+import type { JoinConfig } from '../join-config.ts';
+import { obtainCertificate } from './certificates.ts';
+import { nodeLease, nodeStatus } from './node-status.ts';
+import { podRunner, type Workload } from './pods.ts';
+
+export interface SimulatedHost {
+  readonly config: JoinConfig;
+  /** A folder that lasts across boots. */
+  readonly disk: string;
+  /** Whether the machine itself went down, and not just the whole simulation with it. */
+  readonly rebooted: boolean;
+  readonly workload: Workload;
+  readonly log: Log;
+}
+
+/**
+ * Starts a kubelet that runs no containers, until the signal aborts. Towards the API server it is a real one:
+ * it joins with its token, and from then on uses only its own certificate, under the Node authorizer.
+ */
+export async function startSimulatedKubelet({ config, disk, rebooted, workload, log }: SimulatedHost, signal: AbortSignal): Promise<void> {
+  const { server, ca } = config;
+  const obtain = (purpose: 'client' | 'serving', client: Client): ReturnType<typeof obtainCertificate> =>
+    pRetry(() => obtainCertificate(purpose, { client, config, disk, signal }), {
+      retries: Infinity,
+      minTimeout: 25,
+      maxTimeout: 2 * SECOND,
+      signal,
+      onFailedAttempt: ({ error }) => log.debug(`${config.nodeName}: ${purpose} certificate: ${messageOf(error)}`),
+    });
+
+  const credentials = await scoped(signal, undefined, (joining) =>
+    obtain('client', new Client({ server, ca, headers: bearer(() => config.token) }, { signal: joining })),
+  );
+  const client = new Client({ server, ca, ...credentials }, { signal });
+  const environment = { client, cache: new Cache(client, signal), log, signal };
+  for (const controller of [nodeStatus(config, rebooted), nodeLease(config), podRunner(config, workload)]) {
+    runController(controller, environment);
+  }
+  await obtain('serving', client);
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { isTrue, setConditions, statusOf } from '../../api/conditions.ts';
+import type { Node } from '../../api/core.ts';
+import { Leases, Nodes } from '../../api/resources.ts';
+import { NODE_LEASE_NAMESPACE } from '../../api/names.ts';
+import type { Controller } from '../../kube/controller.ts';
+import { microTime } from '../../kube/leader.ts';
+import { SECOND, timestamp } from '../../system/duration.ts';
+import type { JoinConfig } from '../join-config.ts';
+
+const RESOURCES = { cpu: '4', memory: '16Gi', 'ephemeral-storage': '120Gi', pods: '250' };
+const LEASE_SECONDS = 40;
+
+function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: Node['status']): Node['status'] {
+  const now = Date.now();
+  const conditions = [
+    { type: 'MemoryPressure', status: 'False', reason: 'KubeletHasSufficientMemory' },
+    { type: 'DiskPressure', status: 'False', reason: 'KubeletHasNoDiskPressure' },
+    { type: 'PIDPressure', status: 'False', reason: 'KubeletHasSufficientPID' },
+    {
+      type: 'Ready',
+      status: statusOf(ready),
+      reason: ready ? 'KubeletReady' : 'KubeletNotReady',
+      message: `the simulated kubelet is ${ready ? 'running' : 'starting'}`,
+    },
+  ].map((condition) => ({ ...condition, lastHeartbeatTime: timestamp(now) }));
+  return {
+    ...before,
+    addresses: [...config.nodeIPs.map((address) => ({ type: 'InternalIP', address })), { type: 'Hostname', address: config.nodeName }],
+    capacity: { ...before?.capacity, ...RESOURCES },
+    allocatable: { ...before?.allocatable, ...RESOURCES },
+    conditions: setConditions(before?.conditions, conditions, now),
+    nodeInfo: {
+      bootID,
+      kubeletVersion: `v${config.release}`,
+      operatingSystem: 'linux',
+      architecture: 'amd64',
+      osImage: 'Slipway simulated node',
+      containerRuntimeVersion: 'simulated://1',
+    },
+  };
+}
+
+function newNode(config: JoinConfig, bootID: string): Node {
+  const { nodeName: name, providerID, taints } = config;
+  const labels = { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', ...config.labels };
+  return { metadata: { name, labels }, spec: { providerID, taints: [...taints] }, status: statusFor(config, bootID, true, undefined) };
+}
+
+/** Registers the Node and keeps it Ready. Like a real kubelet, it registers once for each boot. */
+export function nodeStatus(config: JoinConfig, rebooted: boolean): Controller {
+  const { nodeName: name } = config;
+  const bootID = randomUUID();
+  return {
+    name: `Node ${name}`,
+    setup: ({ client, cache, watch, enqueue }) => {
+      const nodes = watch(cache.one(Nodes, { name }));
+      let registered = false;
+      let starting = rebooted;
+      enqueue(name);
+      return async () => {
+        const node = nodes.get(name);
+        if (!node) {
+          if (!registered) nodes.assume(await client.create(Nodes, newNode(config, bootID)));
+        } else if (node.status?.nodeInfo?.bootID !== bootID || !isTrue(node.status.conditions, 'Ready')) {
+          const status = statusFor(config, bootID, !starting, node.status);
+          nodes.assume(await client.update(Nodes, { ...node, status }, 'status'));
+        }
+        registered = true;
+        starting = false;
+        return undefined;
+      };
+    },
+  };
+}
+
+/** Renews the Node's Lease, by which the cluster knows that it is alive. */
+export function nodeLease({ nodeName: name }: JoinConfig): Controller {
+  return {
+    name: `Lease ${name}`,
+    setup: ({ client, cache, watch }) => {
+      const nodes = watch(cache.one(Nodes, { name }));
+      let due = 0;
+      return async () => {
+        const uid = nodes.get(name)?.metadata.uid;
+        if (uid === undefined) return undefined;
+        if (Date.now() >= due) {
+          await client.apply(Leases, {
+            metadata: { name, namespace: NODE_LEASE_NAMESPACE, ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }] },
+            spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime(Date.now()) },
+          });
+          due = Date.now() + (LEASE_SECONDS / 4) * SECOND;
+        }
+        return { after: due - Date.now() };
+      };
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { groupOf } from '../../api/meta.ts';
+import { CONSOLE_NAMESPACE, CONSOLE_NODE_PORT, Label } from '../../api/names.ts';
+import { ClusterRoles, Deployments, Namespaces, ServiceAccounts, Services } from '../../api/resources.ts';
+import { EVIDENCE_KINDS } from '../../evidence/kinds.ts';
+import { wanted } from '../runtime/keep-applied.ts';
+import type { Wanted } from '../runtime/operator.ts';
+import { bindClusterRole } from '../runtime/rbac.ts';
+
+export const CONSOLE = { namespace: CONSOLE_NAMESPACE, name: 'console' } as const;
+const ROLE = 'slipway:console';
+const PORT = 8080;
+const labels = { app: 'console' };
+
+/** The console may read what the health rules read, and nothing else. */
+function readRules(): object[] {
+  return EVIDENCE_KINDS.map(({ resource, fieldSelector }) => ({
+    apiGroups: [groupOf(resource.apiVersion)],
+    resources: [resource.plural],
+    resourceNames: fieldSelector?.match(/(?<=^metadata\.name=).+/)?.slice(),
+    verbs: ['get', 'list', 'watch'],
+  }));
+}
+
+export function consoleManifests(): Wanted[] {
+  const ports = [{ name: 'http', port: 80, targetPort: PORT, nodePort: CONSOLE_NODE_PORT }];
+  return [
+    wanted(Namespaces, { name: CONSOLE.namespace }),
+    wanted(ServiceAccounts, CONSOLE),
+    wanted(ClusterRoles, { name: ROLE }, { rules: readRules() }),
+    bindClusterRole(ROLE, ROLE, { kind: 'ServiceAccount', ...CONSOLE }),
+    wanted(Services, CONSOLE, { spec: { type: 'NodePort', selector: labels, ports } }),
+  ];
+}
+
+export function consoleDeployment(image: string, replicas: number): Wanted {
+  const leavesDeadNode = (key: string): object => ({ key: `node.kubernetes.io/${key}`, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 30 });
+  const health = { httpGet: { path: '/health', port: PORT } };
+  const container = {
+    name: 'console',
+    image,
+    imagePullPolicy: 'Never',
+    command: ['slipway', 'console', '--in-cluster', '--port', String(PORT)],
+    ports: [{ name: 'http', containerPort: PORT }],
+    startupProbe: { ...health, periodSeconds: 1, failureThreshold: 120 },
+    readinessProbe: { ...health, periodSeconds: 5, timeoutSeconds: 5 },
+    resources: { requests: { cpu: '10m', memory: '64Mi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+  };
+  const pod = {
+    serviceAccountName: CONSOLE.name,
+    priorityClassName: 'system-cluster-critical',
+    nodeSelector: { [Label.master]: '' },
+    tolerations: [{ key: Label.master, operator: 'Exists', effect: 'NoSchedule' }, leavesDeadNode('unreachable'), leavesDeadNode('not-ready')],
+    topologySpreadConstraints: [{ maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway', labelSelector: { matchLabels: labels } }],
+    securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 },
+    terminationGracePeriodSeconds: 5,
+    containers: [container],
+  };
+  return wanted(Deployments, CONSOLE, { spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } } });
+}

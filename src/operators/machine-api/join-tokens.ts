@@ -1,0 +1,68 @@
+import type { Secret } from '../../api/core.ts';
+import type { Machine } from '../../api/machine.ts';
+import { keyOf, type Manifest, manifestOf } from '../../api/meta.ts';
+import { Annotation, JOINING_GROUP, MACHINE_NAMESPACE } from '../../api/names.ts';
+import { Machines, Secrets } from '../../api/resources.ts';
+import type { Cache } from '../../kube/cache.ts';
+import type { Controller } from '../../kube/controller.ts';
+import type { Informer } from '../../kube/informer.ts';
+import type { Index } from '../../kube/store.ts';
+import { randomText } from '../../system/random.ts';
+
+const NAMESPACE = 'kube-system';
+const JOIN_TOKEN = 'slipway.io/join-token';
+const USER_PREFIX = 'system:bootstrap:';
+
+export function newToken(): string {
+  return `${randomText(6)}.${randomText(16)}`;
+}
+
+/** The Secret that makes a token valid, and binds it to one Machine. */
+export function tokenSecret(token: string, machine: string): Manifest {
+  const [id, secret] = token.split('.');
+  const metadata = {
+    namespace: NAMESPACE,
+    name: `bootstrap-token-${id}`,
+    labels: { [JOIN_TOKEN]: 'true' },
+    annotations: { [Annotation.machine]: keyOf({ namespace: MACHINE_NAMESPACE, name: machine }) },
+  };
+  const stringData = { 'token-id': id, 'token-secret': secret, 'usage-bootstrap-authentication': 'true', 'auth-extra-groups': JOINING_GROUP };
+  return manifestOf(Secrets, metadata, { type: 'bootstrap.kubernetes.io/token', stringData });
+}
+
+export function joinTokens(cache: Cache): Informer<Secret> {
+  return cache.informer(Secrets, { namespace: NAMESPACE, labelSelector: JOIN_TOKEN });
+}
+
+export function machinesOf(cache: Cache): Informer<Machine> {
+  return cache.informer(Machines, { namespace: MACHINE_NAMESPACE });
+}
+
+/** The key of the Machine that a token is bound to. */
+export function boundMachine({ metadata }: Secret): string {
+  return metadata.annotations?.[Annotation.machine] ?? '';
+}
+
+/** The user as whom the token's holder is known to the API server. */
+export function tokenUser({ metadata }: Secret): string {
+  return metadata.name.replace('bootstrap-token-', USER_PREFIX);
+}
+
+export const tokensByUser: Index<Secret> = (token) => [tokenUser(token)];
+export const tokensByMachine: Index<Secret> = (token) => [boundMachine(token)];
+
+/** Ends each token once its Machine has joined, has failed or is gone. */
+export const joinTokenController: Controller = {
+  name: 'JoinTokens',
+  concurrency: 16,
+  setup: ({ client, cache, watch }) => {
+    const machines = watch(machinesOf(cache));
+    const tokens = watch(joinTokens(cache), (token) => [boundMachine(token)]);
+    return async (key) => {
+      const machine = machines.get(key);
+      if (machine && !machine.status?.nodeRef && machine.status?.phase !== 'Failed') return undefined;
+      for (const token of tokens.find(tokensByMachine, key)) await client.delete(Secrets, token.metadata);
+      return undefined;
+    };
+  },
+};

@@ -1,0 +1,44 @@
+import { MACHINE_NAMESPACE } from '../../api/names.ts';
+import { Csrs, MachineSets, Machines, Nodes } from '../../api/resources.ts';
+import { snapshotOf } from '../../evidence/objects/snapshot-of.ts';
+import { judge } from '../../health/judge.ts';
+import type { Provider } from '../../providers/provider.ts';
+import { SECOND } from '../../system/duration.ts';
+import { pause } from '../../system/waiting.ts';
+import { type Check, type Operator, working } from '../runtime/operator.ts';
+import { joinTokenController, machinesOf } from './join-tokens.ts';
+import { machineController } from './machine-controller.ts';
+import { machineSetController } from './machine-set-controller.ts';
+
+/** Asks the health rules about the machines, so that the operator and the installer can never disagree. */
+const machinesCheck: Check = {
+  name: 'Machines',
+  setup: ({ cache, watch, signal }) => {
+    const machines = watch(machinesOf(cache));
+    const sets = watch(cache.informer(MachineSets, { namespace: MACHINE_NAMESPACE }));
+    const nodes = watch(cache.informer(Nodes));
+    const csrs = watch(cache.informer(Csrs));
+    return async () => {
+      const count = machines.list().length;
+      if (count === 0 && sets.list().length === 0) return working('NoMachines', 'No Machine or MachineSet exists');
+      // Gathers a burst of changes, for longer in a large cluster, into one judgement and one write.
+      await pause(50 + count / 2, signal);
+      const snapshot = snapshotOf([[Machines, machines.list()], [MachineSets, sets.list()], [Nodes, nodes.list()], [Csrs, csrs.list()]]);
+      const { verdict, causes } = judge(snapshot, { now: Date.now() });
+      const fine = working('Reconciling', 'Machines and MachineSets are being reconciled');
+      if (verdict === 'healthy') return fine;
+      const finding = { status: true, reason: causes[0]?.code ?? 'MachinesMissing', message: causes.slice(0, 5).map(({ message }) => message).join('\n') };
+      // What is only slow becomes a fault with time alone.
+      return { ...fine, [verdict === 'progressing' ? 'progressing' : 'degraded']: finding, after: 30 * SECOND };
+    };
+  },
+};
+
+export function machineApiOperator(provider: Provider): Operator {
+  return {
+    name: 'machine-api',
+    manifests: [],
+    controllers: [machineController(provider), machineSetController, joinTokenController],
+    checks: [machinesCheck],
+  };
+}

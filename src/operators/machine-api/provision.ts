@@ -1,0 +1,73 @@
+import type { Condition } from '../../api/conditions.ts';
+import type { Machine } from '../../api/machine.ts';
+import { isProvisioned } from '../../api/machine-state.ts';
+import { Annotation, Label } from '../../api/names.ts';
+import { Nodes, Secrets } from '../../api/resources.ts';
+import { recordEvent } from '../../kube/events.ts';
+import { type Instance, InvalidConfiguration } from '../../providers/provider.ts';
+import { messageOf } from '../../system/errors.ts';
+import { newToken, tokenSecret } from './join-tokens.ts';
+import { findLink } from './link.ts';
+import { amend, type MachineContext, met, report, unmet } from './machine-pass.ts';
+import { nodePatch } from './node-metadata.ts';
+
+/** Takes a Machine that is not being deleted as far as it can go: to an instance, and on to a Node. */
+export async function provision(context: MachineContext, machine: Machine): Promise<void> {
+  if (machine.status?.phase === 'Failed') return;
+  let instance: Instance | undefined;
+  try {
+    instance = (await context.provider.find(machine)) ?? (isProvisioned(machine) ? undefined : await create(context, machine));
+  } catch (error) {
+    if (error instanceof InvalidConfiguration) return fail(context, machine, error.code, 'InstanceNotCreated', error.message);
+    const exists = isProvisioned(machine)
+      ? { type: 'InstanceExists', status: 'Unknown', reason: 'ErrorCheckingProvider', message: messageOf(error) }
+      : unmet('InstanceExists', 'CreateFailed', messageOf(error));
+    await report(context, machine, { phase: machine.status?.phase ?? 'Provisioning' }, [exists]);
+    throw error;
+  }
+  if (!instance) return fail(context, machine, undefined, 'InstanceMissing', "can't find created instance");
+  await link(context, await describe(context, machine, instance), instance);
+}
+
+function create({ provider, client, tokens }: MachineContext, machine: Machine): Promise<Instance> {
+  if (!machine.metadata.labels?.[Label.cluster]) throw new InvalidConfiguration(`the label ${Label.cluster} is required`);
+  return provider.create(machine, async () => {
+    const token = newToken();
+    tokens.assume(await client.create(Secrets, tokenSecret(token, machine.metadata.name)));
+    return token;
+  });
+}
+
+/** Failed is final: only deleting the Machine gets past it. */
+async function fail(context: MachineContext, machine: Machine, errorReason: string | undefined, reason: string, errorMessage: string): Promise<void> {
+  const marked = await amend(context, machine, { metadata: { annotations: { [Annotation.instanceState]: 'Unknown' } } });
+  await report(context, marked, { phase: 'Failed', errorReason, errorMessage }, [unmet('InstanceExists', reason, errorMessage, 'Error')]);
+  recordEvent(context, machine, { type: 'Warning', reason: errorReason ?? reason, message: errorMessage });
+}
+
+/** Puts the instance's ID, type and state where `oc get machines` shows them. */
+async function describe(context: MachineContext, machine: Machine, { providerID, type, state }: Instance): Promise<Machine> {
+  const { labels, annotations } = machine.metadata;
+  const current = (providerID === undefined || machine.spec?.providerID === providerID) && labels?.[Label.instanceType] === type && annotations?.[Annotation.instanceState] === state;
+  if (current) return machine;
+  return amend(context, machine, { metadata: { labels: { [Label.instanceType]: type }, annotations: { [Annotation.instanceState]: state } }, spec: { providerID } });
+}
+
+function readiness({ state, message }: Instance): Condition {
+  if (state === 'running') return met('InstanceReady');
+  if (state === 'stopped') return unmet('InstanceReady', 'PoweredOff', message ?? 'The instance is powered off');
+  return unmet('InstanceReady', 'BootFailed', message ?? 'The instance did not boot', 'Error');
+}
+
+async function link(context: MachineContext, machine: Machine, instance: Instance): Promise<void> {
+  const { client, nodes, machines, schedulers } = context;
+  const addresses = [...instance.addresses];
+  const found = findLink({ ...machine, status: { ...machine.status, addresses } }, nodes, machines);
+  const { node } = found;
+  const nodeRef = node ? { kind: 'Node', name: node.metadata.name, uid: node.metadata.uid } : machine.status?.nodeRef;
+  // The Node comes first, so that a Running Machine's Node always has its role.
+  const patch = node && nodePatch(node, machine, schedulers.list()[0]?.spec.mastersSchedulable ?? false);
+  if (node && patch) nodes.assume(await client.patch(Nodes, node.metadata, patch));
+  const linked = found.node ? met('NodeLinked') : unmet('NodeLinked', found.reason, found.message, found.reason === 'NoNode' ? 'Info' : 'Warning');
+  await report(context, machine, { phase: nodeRef ? 'Running' : 'Provisioned', addresses, nodeRef }, [met('InstanceExists'), readiness(instance), linked]);
+}

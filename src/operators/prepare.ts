@@ -1,0 +1,43 @@
+import { isTrue } from '../api/conditions.ts';
+import { customResourceDefinitions } from '../api/crds.ts';
+import { MACHINE_NAMESPACE, OPERATOR_LEASE, RELEASE_IMAGE_PREFIX } from '../api/names.ts';
+import { ClusterVersions, Crds, Deployments, Namespaces } from '../api/resources.ts';
+import { awaitObject } from '../kube/await-object.ts';
+import type { Client } from '../kube/client.ts';
+import { MINUTE } from '../system/duration.ts';
+import { SlipwayError } from '../system/errors.ts';
+import { MANAGED, wanted } from './runtime/keep-applied.ts';
+import type { Wanted } from './runtime/operator.ts';
+
+/** Two sets of controllers on one cluster would undo each other's work, and ours would fail its Machines. */
+async function refuseOpenShift(client: Client): Promise<void> {
+  const [version, machineControllers] = await Promise.all([
+    client.get(ClusterVersions, { name: 'version' }),
+    client.get(Deployments, { namespace: MACHINE_NAMESPACE, name: 'machine-api-controllers' }),
+  ]);
+  const image = version?.status?.desired.image;
+  if (!machineControllers && (image === undefined || image.startsWith(RELEASE_IMAGE_PREFIX))) return;
+  throw new SlipwayError('ManagedByOpenShift', `OpenShift's own controllers manage the cluster at ${client.server}; nothing was changed`, {
+    remedy: 'Commands that only read, such as wait-for and diagnose, work on it.',
+  });
+}
+
+/** Creates the object if it is missing, and says whether it is ours to keep. One that somebody else made is left as it is. */
+async function adopt(client: Client, { resource, object }: Wanted): Promise<boolean> {
+  const existing = await client.get(resource, object.metadata);
+  if (!existing) await client.apply(resource, object);
+  return !existing || MANAGED in (existing.metadata.labels ?? {});
+}
+
+/** Makes what the controllers need before they can start, and gives the part of it that belongs to the release. */
+export async function prepareCluster(client: Client, signal: AbortSignal): Promise<Wanted[]> {
+  await refuseOpenShift(client);
+  const crds = customResourceDefinitions().map(({ metadata, spec }) => wanted(Crds, metadata, { spec }));
+  const namespaces = [OPERATOR_LEASE.namespace, MACHINE_NAMESPACE].map((name) => wanted(Namespaces, { name }));
+  const basics = [...crds, ...namespaces];
+  const ours = await Promise.all(basics.map((entry) => adopt(client, entry)));
+  await Promise.all(
+    crds.map(({ object }) => awaitObject(client, Crds, object.metadata, (crd) => isTrue(crd.status?.conditions, 'Established'), { signal, timeoutMs: MINUTE })),
+  );
+  return basics.filter((_, index) => ours[index]);
+}

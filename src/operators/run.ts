@@ -1,0 +1,74 @@
+import { OPERATOR_LEASE } from '../api/names.ts';
+import { Cache } from '../kube/cache.ts';
+import { Client } from '../kube/client.ts';
+import type { Connection } from '../kube/connection.ts';
+import { runController } from '../kube/controller.ts';
+import { leadWhileElected } from '../kube/leader.ts';
+import type { LocalPlatform } from '../providers/local/driver.ts';
+import { LocalProvider } from '../providers/local/provider.ts';
+import type { PlatformStore } from '../providers/local/store.ts';
+import { unattachedProvider } from '../providers/local/unattached.ts';
+import type { Provider } from '../providers/provider.ts';
+import { DEFAULT_RELEASE, findRelease, type Release } from '../release/releases.ts';
+import { Exit, SlipwayError } from '../system/errors.ts';
+import type { Log } from '../system/log.ts';
+import { scoped } from '../system/waiting.ts';
+import { clusterVersionController } from './cluster-version/controller.ts';
+import { consoleOperator } from './console/operator.ts';
+import { controlPlaneOperators } from './control-plane/operators.ts';
+import { machineApiOperator } from './machine-api/operator.ts';
+import { machineApproverOperator } from './machine-approver/operator.ts';
+import { prepareCluster } from './prepare.ts';
+import type { Operator } from './runtime/operator.ts';
+import { runOperator } from './runtime/run-operator.ts';
+import { storageOperator } from './storage/operator.ts';
+
+const CLUSTER_VERSION = 'cluster-version';
+
+export interface OperatorOptions {
+  readonly connection: Connection;
+  /** Names this process in the Lease. */
+  readonly candidate: string;
+  readonly only?: readonly string[];
+  /** The local platform that machines boot on, if there is one. */
+  readonly store?: PlatformStore;
+  readonly log: Log;
+}
+
+function allOperators(release: Release, provider: Provider, platform: LocalPlatform | undefined): Operator[] {
+  return [
+    ...controlPlaneOperators(),
+    machineApiOperator(provider),
+    machineApproverOperator(provider),
+    storageOperator(release, platform?.nodes),
+    consoleOperator(release, platform),
+  ];
+}
+
+function refuseUnknown(only: readonly string[], operators: readonly Operator[]): void {
+  const known = [CLUSTER_VERSION, ...operators.map(({ name }) => name)];
+  const unknown = only.filter((name) => !known.includes(name));
+  if (unknown.length > 0) {
+    throw new SlipwayError('UnknownOperator', `there is no operator ${unknown.join(', ')}`, { exit: Exit.usage, remedy: `The operators are: ${known.join(', ')}.` });
+  }
+}
+
+/** Runs the operators against an API server whenever this process leads, until the signal aborts. */
+export async function runOperators({ connection, candidate, only, store, log }: OperatorOptions, signal: AbortSignal): Promise<void> {
+  const platform = await store?.settings();
+  const release = findRelease(platform?.release ?? DEFAULT_RELEASE);
+  refuseUnknown(only ?? [], allOperators(release, unattachedProvider, platform));
+  const basics = await scoped(signal, undefined, (scope) => prepareCluster(new Client(connection, { signal: scope }), scope));
+
+  await leadWhileElected({ connection, lease: OPERATOR_LEASE, candidate, log }, signal, async (client, term) => {
+    // Opened for each term, since another leader may have made instances in between.
+    const provider = store ? await LocalProvider.open(store) : unattachedProvider;
+    const environment = { client, cache: new Cache(client, term), log, signal: term };
+    const operators = allOperators(release, provider, platform).filter(({ name }) => only?.includes(name) ?? true);
+    for (const operator of operators) runOperator(operator, release.version, environment);
+    if (only?.includes(CLUSTER_VERSION) ?? true) {
+      const manifests = [...basics, ...operators.flatMap((operator) => operator.manifests)];
+      runController(clusterVersionController({ release, manifests, operators: operators.map(({ name }) => name) }), environment);
+    }
+  });
+}

@@ -1,0 +1,82 @@
+import { isIP } from 'node:net';
+import { DAY, HOUR } from '../system/duration.ts';
+import { ALGORITHM, importKey, newKey, x509 } from './x509.ts';
+
+/** A certificate and its key, as PEM. */
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+export interface Subject {
+  readonly name: string;
+  readonly groups?: readonly string[];
+  /** The names and addresses that it may serve under. Without any, it is only a client. */
+  readonly hosts?: readonly string[];
+}
+
+export const LIFETIME = 3650 * DAY;
+
+function nameOf({ name, groups = [] }: Subject): x509.JsonName {
+  return [...groups.map((group) => ({ O: [group] })), { CN: [name] }];
+}
+
+function hostExtensions({ hosts = [] }: Subject): x509.Extension[] {
+  const names = hosts.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
+  return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
+}
+
+/** It starts an hour back, for hosts whose clocks lag. */
+function validity(): { notBefore: Date; notAfter: Date } {
+  return { notBefore: new Date(Date.now() - HOUR), notAfter: new Date(Date.now() + LIFETIME) };
+}
+
+export async function createAuthority(name: string): Promise<KeyPair> {
+  const { keys, pem } = await newKey();
+  const cert = await x509.X509CertificateGenerator.createSelfSigned({
+    ...validity(),
+    name: nameOf({ name }),
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.BasicConstraintsExtension(true, undefined, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return { cert: `${cert.toString('pem')}\n`, key: pem };
+}
+
+export async function issue(authority: KeyPair, subject: Subject): Promise<KeyPair> {
+  const issuer = new x509.X509Certificate(authority.cert);
+  const { keys, pem } = await newKey();
+  const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
+  const cert = await x509.X509CertificateGenerator.create({
+    ...validity(),
+    subject: nameOf(subject),
+    issuer: issuer.subjectName,
+    publicKey: keys.publicKey,
+    signingKey: await importKey(authority.key),
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.BasicConstraintsExtension(false, undefined, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension(subject.hosts ? [serverAuth, clientAuth] : [clientAuth]),
+      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      ...hostExtensions(subject),
+    ],
+  });
+  return { cert: `${cert.toString('pem')}\n`, key: pem };
+}
+
+/** A new key, and a request to have it signed. */
+export async function createRequest(subject: Subject): Promise<{ request: string; key: string }> {
+  const { keys, pem } = await newKey();
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: nameOf(subject),
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: hostExtensions(subject),
+  });
+  return { request: request.toString('pem'), key: pem };
+}

@@ -1,0 +1,92 @@
+import { mkdirSync, watch } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { listFolder, readJson, writeJson } from '../../system/files.ts';
+import type { Instance } from '../provider.ts';
+import type { LocalInstance, LocalPlatform } from './driver.ts';
+
+
+
+export interface PowerRequest {
+  readonly id: string;
+  readonly action: 'power-off' | 'power-on' | 'reboot';
+}
+
+/** What the platform's daemon last did with an instance. It stays until the host and its disk are gone. */
+export interface InstanceStatus extends Pick<Instance, 'state' | 'message'> {
+  readonly instance: LocalInstance;
+  /** The last power request that has been carried out. */
+  readonly request?: string;
+}
+
+/** A folder with one JSON file for each name. */
+class Records<T> {
+  readonly #dir: string;
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  get(name: string): Promise<T | undefined> {
+    return readJson(this.#file(name));
+  }
+
+  set(name: string, value: T): Promise<void> {
+    return writeJson(this.#file(name), value);
+  }
+
+  delete(name: string): Promise<void> {
+    return rm(this.#file(name), { force: true });
+  }
+
+  async names(): Promise<string[]> {
+    return (await listFolder(this.#dir)).flatMap((file) => nameOf(file) ?? []);
+  }
+
+  watch(listener: (name: string) => void, signal: AbortSignal): void {
+    mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+    watch(this.#dir, { signal }, (_event, file) => {
+      const name = nameOf(file ?? '');
+      if (name !== undefined) listener(name);
+    });
+  }
+
+  #file(name: string): string {
+    return join(this.#dir, `${encodeURIComponent(name)}.json`);
+  }
+}
+
+function nameOf(file: string): string | undefined {
+  return file.endsWith('.json') ? decodeURIComponent(file.slice(0, -'.json'.length)) : undefined;
+}
+
+/** The local platform's API is a folder, so it works from any network namespace and survives any crash. Each part has one writer. */
+export class PlatformStore {
+  readonly dir: string;
+  /** Written by the provider. */
+  readonly instances: Records<LocalInstance>;
+  /** Written by the provider: the machines that have used up each counted fault. */
+  readonly faults: Records<string[]>;
+  /** Written by `slipway fault`. */
+  readonly power: Records<PowerRequest>;
+  /** Written by the daemon. */
+  readonly status: Records<InstanceStatus>;
+
+  constructor(dir: string) {
+    this.dir = dir;
+    this.instances = new Records(join(dir, 'instances'));
+    this.faults = new Records(join(dir, 'faults'));
+    this.power = new Records(join(dir, 'power'));
+    this.status = new Records(join(dir, 'status'));
+  }
+
+  async settings(): Promise<LocalPlatform> {
+    const settings = await readJson<LocalPlatform>(join(this.dir, 'platform.json'));
+    if (!settings) throw new Error(`${this.dir} holds no local platform`);
+    return settings;
+  }
+
+  saveSettings(settings: LocalPlatform): Promise<void> {
+    return writeJson(join(this.dir, 'platform.json'), settings);
+  }
+}

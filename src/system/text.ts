@@ -1,0 +1,9 @@
+/** Without the characters that steer a terminal, reorder text or are illegal in XML. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\uFFFE\uFFFF]/gu, ' ');
+}
+
+/** The text as one word of a command that the user may paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
