@@ -75,7 +75,11 @@ const DEFINITIONS: readonly Definition[] = [
       column('Available', '.status.availableReplicas'),
       age,
     ],
-    scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas', labelSelectorPath: '.status.labelSelector' },
+    scale: {
+      specReplicasPath: '.spec.replicas',
+      statusReplicasPath: '.status.replicas',
+      labelSelectorPath: '.status.labelSelector',
+    },
   },
 ];
 

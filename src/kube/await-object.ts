@@ -13,7 +13,10 @@ export function awaitObject<T extends KubeObject, R>(
   { signal, timeoutMs }: { signal: AbortSignal; timeoutMs?: number },
 ): Promise<R> {
   return scoped(signal, timeoutMs, async (scope, end) => {
-    const informer = new Informer(client, resource, { namespace: name.namespace, fieldSelector: `metadata.name=${name.name}` });
+    const informer = new Informer(client, resource, {
+      namespace: name.namespace,
+      fieldSelector: `metadata.name=${name.name}`,
+    });
     let found: R | undefined | false;
     informer.subscribe((object) => {
       found ||= object && pick(object);
@@ -22,6 +25,8 @@ export function awaitObject<T extends KubeObject, R>(
     await informer.run(scope);
     if (found) return found;
     const reason = messageOf(informer.error ?? scope.reason);
-    throw new SlipwayError('WaitEnded', `waiting for ${resource.kind} ${keyOf(name)}: ${reason}`, { cause: informer.error });
+    throw new SlipwayError('WaitEnded', `waiting for ${resource.kind} ${keyOf(name)}: ${reason}`, {
+      cause: informer.error,
+    });
   });
 }

@@ -212,7 +212,11 @@ export class Client {
    * Deletes the object if it is still there, and gives it back if finalizers hold it.
    * With a `uid`, a later object of the same name is left alone.
    */
-  async delete<T extends KubeObject>(resource: Resource<T>, name: ObjectName & { uid?: string }, gracePeriodSeconds?: number): Promise<T | undefined> {
+  async delete<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName & { uid?: string },
+    gracePeriodSeconds?: number,
+  ): Promise<T | undefined> {
     const body = { preconditions: { uid: name.uid }, gracePeriodSeconds };
     const answer = await unlessStatus([404, 409], this.request<T>('DELETE', pathOf(resource, name), { body }));
     return answer?.metadata.finalizers?.length ? answer : undefined;

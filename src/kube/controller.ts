@@ -25,7 +25,10 @@ export interface Context extends Environment {
    * Reconciles the keys that `keysOf` names for the old and the new state of each changed object (by default, its own).
    * The controller starts once every informer that it watches has listed.
    */
-  readonly watch: <T extends KubeObject>(informer: Informer<T>, keysOf?: (object: T) => readonly string[]) => Informer<T>;
+  readonly watch: <T extends KubeObject>(
+    informer: Informer<T>,
+    keysOf?: (object: T) => readonly string[],
+  ) => Informer<T>;
   readonly enqueue: (key: string) => void;
 }
 
@@ -48,7 +51,11 @@ export interface ControllerState {
 const QUIET_CONFLICTS = 5;
 
 /** Runs a controller until the signal aborts. Retries and logging happen here and nowhere else. */
-export function runController(controller: Controller, environment: Environment, onState: () => void = () => undefined): ControllerState {
+export function runController(
+  controller: Controller,
+  environment: Environment,
+  onState: () => void = () => undefined,
+): ControllerState {
   const { cache, log, signal } = environment;
   const informers: Pick<Informer<KubeObject>, 'synced' | 'error' | 'resource'>[] = [];
   const failures = new Map<string, { count: number; message?: string }>();

@@ -11,7 +11,11 @@ export interface Happening {
 }
 
 /** Records an Event about an object. Events are a courtesy, so the caller neither waits for it nor fails with it. */
-export function recordEvent({ client, log }: Environment, { apiVersion, kind, metadata }: KubeObject, happening: Happening): void {
+export function recordEvent(
+  { client, log }: Environment,
+  { apiVersion, kind, metadata }: KubeObject,
+  happening: Happening,
+): void {
   const { name, namespace, uid } = metadata;
   const now = timestamp(Date.now());
   client

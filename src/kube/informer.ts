@@ -51,7 +51,8 @@ export class Informer<T extends KubeObject> extends Store<T> {
           current = true;
           onState();
         }
-        for await (const event of this.#client.watch(this.resource, this.scope, this.#version, signal)) this.#take(event);
+        for await (const event of this.#client.watch(this.resource, this.scope, this.#version, signal))
+          this.#take(event);
       } catch (error) {
         // Only a list proves that the store is current again, so every failure leads to one.
         current = false;

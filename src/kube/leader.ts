@@ -40,7 +40,8 @@ export async function leadWhileElected(
 
   /** Another holder's Lease expires by our own clock, counted from when we last saw it change. */
   function isOpen({ metadata, spec }: Lease): boolean {
-    if (seen.version !== metadata.resourceVersion) seen = { version: metadata.resourceVersion ?? '', at: performance.now() };
+    if (seen.version !== metadata.resourceVersion)
+      seen = { version: metadata.resourceVersion ?? '', at: performance.now() };
     const expired = performance.now() - seen.at > (spec?.leaseDurationSeconds ?? 0) * SECOND;
     return !spec?.holderIdentity || spec.holderIdentity === identity || expired;
   }
@@ -61,7 +62,8 @@ export async function leadWhileElected(
   }
 
   const leading = (): boolean => performance.now() < safeUntil;
-  const tryClaim = (): Promise<void> => claim().catch((error: unknown) => log.warn(`Lease ${name.name}: ${messageOf(error)}`));
+  const tryClaim = (): Promise<void> =>
+    claim().catch((error: unknown) => log.warn(`Lease ${name.name}: ${messageOf(error)}`));
   const beforeWrite = (): void => {
     if (!leading()) throw new SlipwayError('NotLeader', `this process no longer holds the Lease ${name.name}`);
   };

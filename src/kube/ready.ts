@@ -15,7 +15,9 @@ export async function untilAnswering(client: Client, signal: AbortSignal, path =
     }
     await pause(Date.now() - started < 10 * SECOND ? 50 : SECOND, signal);
   }
-  throw new SlipwayError('ApiNotReady', `the API server at ${client.server} is not ready: ${failedChecks(failure)}`, { cause: failure });
+  throw new SlipwayError('ApiNotReady', `the API server at ${client.server} is not ready: ${failedChecks(failure)}`, {
+    cause: failure,
+  });
 }
 
 /** A health endpoint lists every check that it makes; only those that failed are news. */

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import type { Extension, JsonName } from '@peculiar/x509';
 import { DAY, HOUR } from '../system/duration.ts';
 import { ALGORITHM, importKey, newKey, x509 } from './x509.ts';
 
@@ -17,11 +18,11 @@ export interface Subject {
 
 export const LIFETIME = 3650 * DAY;
 
-function nameOf({ name, groups = [] }: Subject): x509.JsonName {
+function nameOf({ name, groups = [] }: Subject): JsonName {
   return [...groups.map((group) => ({ O: [group] })), { CN: [name] }];
 }
 
-function hostExtensions({ hosts = [] }: Subject): x509.Extension[] {
+function hostExtensions({ hosts = [] }: Subject): Extension[] {
   const names = hosts.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
   return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
 }

@@ -25,11 +25,18 @@ export async function ensureClusterKeys(dir: string): Promise<void> {
       return cert;
     }),
   );
-  await Promise.all([...authorities, ensure(SERVICE_ACCOUNT_KEY, signingKey), ensure(ENCRYPTION_CONFIG, encryptionConfig)]);
+  await Promise.all([
+    ...authorities,
+    ensure(SERVICE_ACCOUNT_KEY, signingKey),
+    ensure(ENCRYPTION_CONFIG, encryptionConfig),
+  ]);
 }
 
 export async function readAuthority(dir: string, name: AuthorityName): Promise<KeyPair> {
-  return { cert: await readFile(join(dir, `${name}.crt`), 'utf8'), key: await readFile(join(dir, `${name}.key`), 'utf8') };
+  return {
+    cert: await readFile(join(dir, `${name}.crt`), 'utf8'),
+    key: await readFile(join(dir, `${name}.key`), 'utf8'),
+  };
 }
 
 function signingKey(): string {

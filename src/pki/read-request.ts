@@ -21,7 +21,9 @@ export function readRequest(pem: string): Claims {
     throw new Error('it asks for extensions more than once');
   }
   // Read from the raw structure, since the library's own view leaves out the kinds of name that it does not know.
-  const names = request.getExtensions(SUBJECT_ALTERNATIVE_NAME).flatMap(({ value }) => [...AsnConvert.parse(value, SubjectAlternativeName)]);
+  const names = request
+    .getExtensions(SUBJECT_ALTERNATIVE_NAME)
+    .flatMap(({ value }) => [...AsnConvert.parse(value, SubjectAlternativeName)]);
   return {
     commonNames: request.subjectName.getField('CN'),
     groups: request.subjectName.getField('O'),

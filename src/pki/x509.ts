@@ -1,8 +1,8 @@
-// The certificate library needs this polyfill to be loaded before itself, so everything imports it from here.
 import 'reflect-metadata';
 import { createPrivateKey, KeyObject, webcrypto } from 'node:crypto';
 
-export * as x509 from '@peculiar/x509';
+/** The library needs the polyfill above before it loads, and only a dynamic import keeps that order in a bundle. */
+export const x509 = await import('@peculiar/x509');
 
 /** P-256 keys take well under a millisecond to make; RSA keys take over a hundred. */
 export const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' } as const;
