@@ -7,7 +7,12 @@ import { addressAt } from '../../system/cidr.ts';
 import { writePrivate } from '../../system/files.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 
-const SERVICE_NAMES = ['kubernetes', 'kubernetes.default', 'kubernetes.default.svc', 'kubernetes.default.svc.cluster.local'];
+const SERVICE_NAMES = [
+  'kubernetes',
+  'kubernetes.default',
+  'kubernetes.default.svc',
+  'kubernetes.default.svc.cluster.local',
+];
 export const FRONT_PROXY_USER = 'front-proxy-client';
 
 export function pkiDir(dataDir: string): string {
@@ -15,7 +20,11 @@ export function pkiDir(dataDir: string): string {
 }
 
 /** Issues a new client certificate from the cluster's authority. */
-export async function connectAs(subject: Subject, server: string, dataDir: string): Promise<Required<Pick<Connection, 'server' | 'ca' | 'cert' | 'key'>>> {
+export async function connectAs(
+  subject: Subject,
+  server: string,
+  dataDir: string,
+): Promise<Required<Pick<Connection, 'server' | 'ca' | 'cert' | 'key'>>> {
   const authority = await readAuthority(pkiDir(dataDir), 'ca');
   return { server, ca: authority.cert, ...(await issue(authority, subject)) };
 }
@@ -24,7 +33,13 @@ export async function connectAs(subject: Subject, server: string, dataDir: strin
  * Issues what the control plane's processes present, into `pki/`, and gives the operators' connection.
  * A certificate shares a file with its key, so a process that reloads them never reads half of a pair.
  */
-export async function issueCredentials({ dataDir, address, ports, apiNames, networks }: ControlPlaneConfig): Promise<Connection> {
+export async function issueCredentials({
+  dataDir,
+  address,
+  ports,
+  apiNames,
+  networks,
+}: ControlPlaneConfig): Promise<Connection> {
   const dir = pkiDir(dataDir);
   const pair = async (file: string, authority: AuthorityName, subject: Subject): Promise<void> => {
     const { cert, key } = await issue(await readAuthority(dir, authority), subject);
@@ -32,7 +47,10 @@ export async function issueCredentials({ dataDir, address, ports, apiNames, netw
   };
   const kubeconfig = async (file: string, subject: Subject): Promise<Connection> => {
     const connection = await connectAs(subject, `https://${address}:${ports.api}`, dataDir);
-    await writePrivate(join(dir, `${file}.kubeconfig`), kubeconfigText({ name: 'cluster', ...connection }, file, connection));
+    await writePrivate(
+      join(dir, `${file}.kubeconfig`),
+      kubeconfigText({ name: 'cluster', ...connection }, file, connection),
+    );
     return connection;
   };
   const serviceAddresses = networks.serviceNetworks.map((cidr) => addressAt(cidr, 1));
@@ -42,7 +60,10 @@ export async function issueCredentials({ dataDir, address, ports, apiNames, netw
     kubeconfig('kube-scheduler', { name: 'system:kube-scheduler' }),
     pair('etcd', 'etcd-ca', { name: 'etcd', hosts: [address] }),
     pair('etcd-client', 'etcd-ca', { name: 'kube-apiserver' }),
-    pair('apiserver', 'ca', { name: 'kube-apiserver', hosts: [...new Set([address, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])] }),
+    pair('apiserver', 'ca', {
+      name: 'kube-apiserver',
+      hosts: [...new Set([address, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],
+    }),
     pair('kubelet-client', 'ca', { name: 'system:kube-apiserver', groups: ['system:masters'] }),
     pair('front-proxy-client', 'front-proxy-ca', { name: FRONT_PROXY_USER }),
   ]);

@@ -91,7 +91,10 @@ function clientFlags(name: string): Flags {
 }
 
 export function controllerManagerFlags({ networks }: ControlPlaneConfig): Flags {
-  const masks = networks.clusterNetworks.map(({ cidr, hostPrefix }) => [`node-cidr-mask-size-ipv${isIPv6(addressOf(cidr)) ? 6 : 4}`, hostPrefix]);
+  const masks = networks.clusterNetworks.map(({ cidr, hostPrefix }) => [
+    `node-cidr-mask-size-ipv${isIPv6(addressOf(cidr)) ? 6 : 4}`,
+    hostPrefix,
+  ]);
   return {
     ...clientFlags('kube-controller-manager'),
     controllers: '*,tokencleaner',

@@ -10,7 +10,15 @@ import { selfCommand } from '../../system/self.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 import type { Service } from '../supervisor.ts';
 import { issueCredentials } from './credentials.ts';
-import { apiServerFlags, commandLine, controllerManagerFlags, EGRESS_CONFIG, etcdFlags, type Flags, schedulerFlags } from './flags.ts';
+import {
+  apiServerFlags,
+  commandLine,
+  controllerManagerFlags,
+  EGRESS_CONFIG,
+  etcdFlags,
+  type Flags,
+  schedulerFlags,
+} from './flags.ts';
 
 /** Prepares the control plane's files and describes its processes, in the order in which they depend on each other. */
 export async function controlPlaneServices(config: ControlPlaneConfig): Promise<Service[]> {
@@ -18,7 +26,12 @@ export async function controlPlaneServices(config: ControlPlaneConfig): Promise<
   const client = new Client(await issueCredentials(config));
   if (egressSocket) await writeJson(join(dataDir, EGRESS_CONFIG), egressConfig(egressSocket));
 
-  const program = (name: string, flags: Flags): Service => ({ name, command: join(binDir, name), args: commandLine(flags), cwd: dataDir });
+  const program = (name: string, flags: Flags): Service => ({
+    name,
+    command: join(binDir, name),
+    args: commandLine(flags),
+    cwd: dataDir,
+  });
   /** The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free. */
   const succeed = (lease: ObjectName, candidate: string) => async (signal: AbortSignal) => {
     await untilAnswering(client, signal);
@@ -36,7 +49,12 @@ export async function controlPlaneServices(config: ControlPlaneConfig): Promise<
     elected('kube-scheduler', schedulerFlags()),
     {
       name: 'operator',
-      ...selfCommand('operator', '--kubeconfig=pki/operator.kubeconfig', `--identity=${operator}`, ...config.operatorArgs),
+      ...selfCommand(
+        'operator',
+        '--kubeconfig=pki/operator.kubeconfig',
+        `--identity=${operator}`,
+        ...config.operatorArgs,
+      ),
       cwd: dataDir,
       before: succeed(OPERATOR_LEASE, operator),
     },
@@ -47,6 +65,8 @@ function egressConfig(udsName: string): object {
   return {
     apiVersion: 'apiserver.k8s.io/v1beta1',
     kind: 'EgressSelectorConfiguration',
-    egressSelections: [{ name: 'cluster', connection: { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName } } } }],
+    egressSelections: [
+      { name: 'cluster', connection: { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName } } } },
+    ],
   };
 }

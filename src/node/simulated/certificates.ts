@@ -27,7 +27,11 @@ export async function obtainCertificate(
   if (saved) return saved;
 
   const hosts = purpose === 'serving' ? [config.nodeName, ...config.nodeIPs] : undefined;
-  const { request, key } = await createRequest({ name: NODE_USER_PREFIX + config.nodeName, groups: ['system:nodes'], hosts });
+  const { request, key } = await createRequest({
+    name: NODE_USER_PREFIX + config.nodeName,
+    groups: ['system:nodes'],
+    hosts,
+  });
   const { metadata } = await client.create(Csrs, {
     metadata: { name: '', generateName: 'csr-' },
     spec: { ...PURPOSES[purpose], request: Buffer.from(request).toString('base64') },

@@ -26,7 +26,10 @@ export interface SimulatedHost {
  * Starts a kubelet that runs no containers, until the signal aborts. Towards the API server it is a real one:
  * it joins with its token, and from then on uses only its own certificate, under the Node authorizer.
  */
-export async function startSimulatedKubelet({ config, disk, rebooted, workload, log }: SimulatedHost, signal: AbortSignal): Promise<void> {
+export async function startSimulatedKubelet(
+  { config, disk, rebooted, workload, log }: SimulatedHost,
+  signal: AbortSignal,
+): Promise<void> {
   const { server, ca } = config;
   const obtain = (purpose: 'client' | 'serving', client: Client): ReturnType<typeof obtainCertificate> =>
     pRetry(() => obtainCertificate(purpose, { client, config, disk, signal }), {

@@ -26,7 +26,10 @@ function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: N
   ].map((condition) => ({ ...condition, lastHeartbeatTime: timestamp(now) }));
   return {
     ...before,
-    addresses: [...config.nodeIPs.map((address) => ({ type: 'InternalIP', address })), { type: 'Hostname', address: config.nodeName }],
+    addresses: [
+      ...config.nodeIPs.map((address) => ({ type: 'InternalIP', address })),
+      { type: 'Hostname', address: config.nodeName },
+    ],
     capacity: { ...before?.capacity, ...RESOURCES },
     allocatable: { ...before?.allocatable, ...RESOURCES },
     conditions: setConditions(before?.conditions, conditions, now),
@@ -43,8 +46,17 @@ function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: N
 
 function newNode(config: JoinConfig, bootID: string): Node {
   const { nodeName: name, providerID, taints } = config;
-  const labels = { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', ...config.labels };
-  return { metadata: { name, labels }, spec: { providerID, taints: [...taints] }, status: statusFor(config, bootID, true, undefined) };
+  const labels = {
+    'kubernetes.io/hostname': name,
+    'kubernetes.io/os': 'linux',
+    'kubernetes.io/arch': 'amd64',
+    ...config.labels,
+  };
+  return {
+    metadata: { name, labels },
+    spec: { providerID, taints: [...taints] },
+    status: statusFor(config, bootID, true, undefined),
+  };
 }
 
 /** Registers the Node and keeps it Ready. Like a real kubelet, it registers once for each boot. */
@@ -86,7 +98,11 @@ export function nodeLease({ nodeName: name }: JoinConfig): Controller {
         if (uid === undefined) return undefined;
         if (Date.now() >= due) {
           await client.apply(Leases, {
-            metadata: { name, namespace: NODE_LEASE_NAMESPACE, ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }] },
+            metadata: {
+              name,
+              namespace: NODE_LEASE_NAMESPACE,
+              ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
+            },
             spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime(Date.now()) },
           });
           due = Date.now() + (LEASE_SECONDS / 4) * SECOND;

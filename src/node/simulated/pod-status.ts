@@ -23,13 +23,28 @@ export function simulatedStatus(pod: Pod, { hostIPs, podIPs, failure, now }: Pla
 
   const container = ({ name, image }: Container, done: boolean): ContainerStatus => {
     const base = { name, image, imageID: '', restartCount: 0, ready: running, started: running && !done };
-    if (done) return { ...base, state: { terminated: { exitCode: 0, reason: 'Completed', startedAt, finishedAt: startedAt } } };
-    return { ...base, state: running ? { running: { startedAt } } : { waiting: { reason: 'CrashLoopBackOff', message: failure } } };
+    if (done)
+      return { ...base, state: { terminated: { exitCode: 0, reason: 'Completed', startedAt, finishedAt: startedAt } } };
+    return {
+      ...base,
+      state: running ? { running: { startedAt } } : { waiting: { reason: 'CrashLoopBackOff', message: failure } },
+    };
   };
-  const gatesOpen = (pod.spec.readinessGates ?? []).every(({ conditionType }) => isTrue(pod.status?.conditions, conditionType));
-  const states = { PodReadyToStartContainers: !finished, Initialized: true, ContainersReady: running, Ready: running && gatesOpen };
+  const gatesOpen = (pod.spec.readinessGates ?? []).every(({ conditionType }) =>
+    isTrue(pod.status?.conditions, conditionType),
+  );
+  const states = {
+    PodReadyToStartContainers: !finished,
+    Initialized: true,
+    ContainersReady: running,
+    Ready: running && gatesOpen,
+  };
   // The server writes the probe time as null, so we do too, or no status would ever compare equal.
-  const conditions = Object.entries(states).map(([type, value]) => ({ type, status: statusOf(value), lastProbeTime: null }));
+  const conditions = Object.entries(states).map(([type, value]) => ({
+    type,
+    status: statusOf(value),
+    lastProbeTime: null,
+  }));
   return {
     ...pod.status,
     phase: finished ? 'Succeeded' : 'Running',
@@ -39,7 +54,9 @@ export function simulatedStatus(pod: Pod, { hostIPs, podIPs, failure, now }: Pla
     podIP: podIPs[0],
     podIPs: podIPs.map((ip) => ({ ip })),
     conditions: setConditions(pod.status?.conditions, conditions, now),
-    initContainerStatuses: pod.spec.initContainers?.map((init) => container(init, finished || init.restartPolicy !== 'Always')),
+    initContainerStatuses: pod.spec.initContainers?.map((init) =>
+      container(init, finished || init.restartPolicy !== 'Always'),
+    ),
     containerStatuses: pod.spec.containers.map((main) => container(main, finished)),
   };
 }

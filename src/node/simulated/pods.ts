@@ -13,7 +13,9 @@ import { hasEnded, simulatedStatus } from './pod-status.ts';
 export type Workload = (pod: Pod, signal: AbortSignal) => Promise<void>;
 
 function freeAddresses(cidrs: readonly string[], pods: readonly Pod[]): string[] {
-  const taken = new Set(pods.filter((pod) => !hasEnded(pod)).flatMap((pod) => pod.status?.podIPs?.map(({ ip }) => ip) ?? []));
+  const taken = new Set(
+    pods.filter((pod) => !hasEnded(pod)).flatMap((pod) => pod.status?.podIPs?.map(({ ip }) => ip) ?? []),
+  );
   return cidrs.map((cidr) => {
     for (let offset = 2; offset < sizeOf(cidr) - 1; offset++) {
       if (!taken.has(addressAt(cidr, offset))) return addressAt(cidr, offset);
@@ -62,7 +64,12 @@ export function podRunner({ nodeName, nodeIPs }: JoinConfig, workload: Workload)
         const held = pod.spec.hostNetwork ? nodeIPs : pod.status?.podIPs?.map(({ ip }) => ip);
         const podIPs = held ?? freeAddresses(cidrs, pods.list());
         const failure = await start(key, pod);
-        await writeStatus(client, pods, pod, simulatedStatus(pod, { hostIPs: nodeIPs, podIPs, failure, now: Date.now() }));
+        await writeStatus(
+          client,
+          pods,
+          pod,
+          simulatedStatus(pod, { hostIPs: nodeIPs, podIPs, failure, now: Date.now() }),
+        );
         return failure === undefined ? undefined : { after: 2 * SECOND };
       };
     },

@@ -14,8 +14,14 @@ export function* hostNumbers(machineNetworks: readonly string[]): Generator<numb
   for (let number = 2; number < FIRST_HOST && number <= last; number++) yield number;
 }
 
-export function interfacesOf(hostNumber: number, machineNetworks: readonly string[], additional: number): NetworkInterface[] {
-  const others = Array.from({ length: additional }, (_, index) => [`${addressAt(ADDITIONAL_RANGE, index * ADDITIONAL_SIZE)}/19`]);
+export function interfacesOf(
+  hostNumber: number,
+  machineNetworks: readonly string[],
+  additional: number,
+): NetworkInterface[] {
+  const others = Array.from({ length: additional }, (_, index) => [
+    `${addressAt(ADDITIONAL_RANGE, index * ADDITIONAL_SIZE)}/19`,
+  ]);
   return [machineNetworks, ...others].map((networks, network) => ({
     network,
     cidrs: networks.map((cidr) => `${addressAt(cidr, hostNumber)}/${prefixOf(cidr)}`),
@@ -34,10 +40,16 @@ export function providerIdOf({ id, fault }: Pick<LocalInstance, 'id' | 'fault'>)
 export function identify(instance: LocalInstance): Pick<Instance, 'providerID' | 'addresses' | 'identities'> {
   const { interfaces, hostname, fault } = instance;
   const on = (networks: readonly number[]): Instance['addresses'] => [
-    ...networks.flatMap((network) => addressesOn(interfaces, network)).map((address) => ({ type: 'InternalIP', address })),
+    ...networks
+      .flatMap((network) => addressesOn(interfaces, network))
+      .map((address) => ({ type: 'InternalIP', address })),
     { type: 'Hostname', address: hostname },
     { type: 'InternalDNS', address: hostname },
   ];
   const identities = on(interfaces.map(({ network }) => network));
-  return { providerID: providerIdOf(instance), addresses: fault === 'wrong-address' ? on([1]) : identities, identities };
+  return {
+    providerID: providerIdOf(instance),
+    addresses: fault === 'wrong-address' ? on([1]) : identities,
+    identities,
+  };
 }

@@ -11,7 +11,11 @@ import type { InstanceStatus, PlatformStore } from './store.ts';
 const RETRY = 10 * SECOND;
 
 /** Keeps the hosts in step with the store until the signal aborts: boots new ones, serves power requests, removes the deleted. */
-export async function runHosts(store: PlatformStore, driver: Driver, { disks, log, signal }: { disks: string; log: Log; signal: AbortSignal }): Promise<void> {
+export async function runHosts(
+  store: PlatformStore,
+  driver: Driver,
+  { disks, log, signal }: { disks: string; log: Log; signal: AbortSignal },
+): Promise<void> {
   async function remove({ instance }: InstanceStatus): Promise<void> {
     await driver.halt(instance);
     await rm(join(disks, instance.name), { recursive: true, force: true });
@@ -30,7 +34,8 @@ export async function runHosts(store: PlatformStore, driver: Driver, { disks, lo
     try {
       if (request?.action === 'power-off' || (request?.action === 'reboot' && request.id !== before?.request)) {
         await driver.halt(instance);
-        if (request.action === 'reboot') await store.status.set(name, { ...base, state: 'stopped', request: before?.request });
+        if (request.action === 'reboot')
+          await store.status.set(name, { ...base, state: 'stopped', request: before?.request });
       }
       if (request?.action === 'power-off') {
         status = { ...status, state: 'stopped' };
@@ -44,7 +49,11 @@ export async function runHosts(store: PlatformStore, driver: Driver, { disks, lo
       log.error(`${name}: ${messageOf(error)}`);
       queue.addAfter(name, RETRY);
     }
-    if (status.state !== (before?.state ?? 'running') || status.request !== before?.request || status.message !== before?.message) {
+    if (
+      status.state !== (before?.state ?? 'running') ||
+      status.request !== before?.request ||
+      status.message !== before?.message
+    ) {
       await store.status.set(name, status);
     }
   }

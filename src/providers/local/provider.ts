@@ -26,7 +26,9 @@ export class LocalProvider implements Provider {
   /** Only one process at a time may use the provider: the installer for the first master, then the leading operator. */
   static async open(store: PlatformStore): Promise<LocalProvider> {
     const provider = new LocalProvider(store);
-    for (const instance of await pMap(await store.instances.names(), (name) => store.instances.get(name), { concurrency: 16 })) {
+    for (const instance of await pMap(await store.instances.names(), (name) => store.instances.get(name), {
+      concurrency: 16,
+    })) {
       if (instance) provider.#remember(instance);
     }
     for (const name of await store.faults.names()) provider.#faults.set(name, (await store.faults.get(name)) ?? []);
@@ -41,13 +43,18 @@ export class LocalProvider implements Provider {
   }
 
   /** `controlPlane` makes the host run the control plane, once its address is known. */
-  async create(machine: Machine, joinToken: () => Promise<string>, controlPlane?: (address: string) => ControlPlaneConfig): Promise<Instance> {
+  async create(
+    machine: Machine,
+    joinToken: () => Promise<string>,
+    controlPlane?: (address: string) => ControlPlaneConfig,
+  ): Promise<Instance> {
     const existing = await this.find(machine);
     if (existing) return existing;
     const platform = await this.#store.settings();
     const bare = this.#place(machine, platform, await this.#faultFor(machine, platform));
     try {
-      const userData = bare.fault === 'never-joins' ? undefined : joinConfig(bare, machine, platform, await joinToken());
+      const userData =
+        bare.fault === 'never-joins' ? undefined : joinConfig(bare, machine, platform, await joinToken());
       const instance = { ...bare, userData, controlPlane: controlPlane?.(addressesOn(bare.interfaces, 0)[0] ?? '') };
       await this.#store.instances.set(instance.name, instance);
       this.#remember(instance);
@@ -83,7 +90,11 @@ export class LocalProvider implements Provider {
     for (const number of hostNumbers(machineNetworks)) {
       if (this.#claims.has(number)) continue;
       this.#claims.add(number).add(hostname);
-      const interfaces = interfacesOf(number, machineNetworks, Math.max(additionalNetworks, fault === 'wrong-address' ? 1 : 0));
+      const interfaces = interfacesOf(
+        number,
+        machineNetworks,
+        Math.max(additionalNetworks, fault === 'wrong-address' ? 1 : 0),
+      );
       return { name, id: randomUUID(), number, type: instanceType, hostname, interfaces, fault };
     }
     throw new Error(`the machine network ${machineNetworks.join(', ')} has no free address`);

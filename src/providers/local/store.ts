@@ -5,8 +5,6 @@ import { listFolder, readJson, writeJson } from '../../system/files.ts';
 import type { Instance } from '../provider.ts';
 import type { LocalInstance, LocalPlatform } from './driver.ts';
 
-
-
 export interface PowerRequest {
   readonly id: string;
   readonly action: 'power-off' | 'power-on' | 'reboot';

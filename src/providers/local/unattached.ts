@@ -8,7 +8,10 @@ function instanceOf(machine: Machine): Instance {
   const { name, uid: id = '' } = machine.metadata;
   const { fault, instanceType: type = 'simulated' } = readSpec(machine);
   const number = Number.parseInt(id.slice(0, 6), 16);
-  const interfaces = fault === 'wrong-address' ? interfacesOf(number % 8192, ['10.0.0.0/8'], 1) : interfacesOf(number, ['10.0.0.0/8'], 0);
+  const interfaces =
+    fault === 'wrong-address'
+      ? interfacesOf(number % 8192, ['10.0.0.0/8'], 1)
+      : interfacesOf(number, ['10.0.0.0/8'], 0);
   const known = identify({ name, id, number, type, hostname: name, interfaces, fault });
   if (fault === 'never-joins') return { ...known, type, state: 'running' };
   return { ...known, type, state: 'stopped', message: 'the operator was given no local platform to boot it on' };
