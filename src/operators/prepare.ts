@@ -17,9 +17,13 @@ async function refuseOpenShift(client: Client): Promise<void> {
   ]);
   const image = version?.status?.desired.image;
   if (!machineControllers && (image === undefined || image.startsWith(RELEASE_IMAGE_PREFIX))) return;
-  throw new SlipwayError('ManagedByOpenShift', `OpenShift's own controllers manage the cluster at ${client.server}; nothing was changed`, {
-    remedy: 'Commands that only read, such as wait-for and diagnose, work on it.',
-  });
+  throw new SlipwayError(
+    'ManagedByOpenShift',
+    `OpenShift's own controllers manage the cluster at ${client.server}; nothing was changed`,
+    {
+      remedy: 'Commands that only read, such as wait-for and diagnose, work on it.',
+    },
+  );
 }
 
 /** Creates the object if it is missing, and says whether it is ours to keep. One that somebody else made is left as it is. */
@@ -37,7 +41,12 @@ export async function prepareCluster(client: Client, signal: AbortSignal): Promi
   const basics = [...crds, ...namespaces];
   const ours = await Promise.all(basics.map((entry) => adopt(client, entry)));
   await Promise.all(
-    crds.map(({ object }) => awaitObject(client, Crds, object.metadata, (crd) => isTrue(crd.status?.conditions, 'Established'), { signal, timeoutMs: MINUTE })),
+    crds.map(({ object }) =>
+      awaitObject(client, Crds, object.metadata, (crd) => isTrue(crd.status?.conditions, 'Established'), {
+        signal,
+        timeoutMs: MINUTE,
+      }),
+    ),
   );
   return basics.filter((_, index) => ours[index]);
 }

@@ -49,16 +49,24 @@ function refuseUnknown(only: readonly string[], operators: readonly Operator[]):
   const known = [CLUSTER_VERSION, ...operators.map(({ name }) => name)];
   const unknown = only.filter((name) => !known.includes(name));
   if (unknown.length > 0) {
-    throw new SlipwayError('UnknownOperator', `there is no operator ${unknown.join(', ')}`, { exit: Exit.usage, remedy: `The operators are: ${known.join(', ')}.` });
+    throw new SlipwayError('UnknownOperator', `there is no operator ${unknown.join(', ')}`, {
+      exit: Exit.usage,
+      remedy: `The operators are: ${known.join(', ')}.`,
+    });
   }
 }
 
 /** Runs the operators against an API server whenever this process leads, until the signal aborts. */
-export async function runOperators({ connection, candidate, only, store, log }: OperatorOptions, signal: AbortSignal): Promise<void> {
+export async function runOperators(
+  { connection, candidate, only, store, log }: OperatorOptions,
+  signal: AbortSignal,
+): Promise<void> {
   const platform = await store?.settings();
   const release = findRelease(platform?.release ?? DEFAULT_RELEASE);
   refuseUnknown(only ?? [], allOperators(release, unattachedProvider, platform));
-  const basics = await scoped(signal, undefined, (scope) => prepareCluster(new Client(connection, { signal: scope }), scope));
+  const basics = await scoped(signal, undefined, (scope) =>
+    prepareCluster(new Client(connection, { signal: scope }), scope),
+  );
 
   await leadWhileElected({ connection, lease: OPERATOR_LEASE, candidate, log }, signal, async (client, term) => {
     // Opened for each term, since another leader may have made instances in between.
@@ -68,7 +76,10 @@ export async function runOperators({ connection, candidate, only, store, log }: 
     for (const operator of operators) runOperator(operator, release.version, environment);
     if (only?.includes(CLUSTER_VERSION) ?? true) {
       const manifests = [...basics, ...operators.flatMap((operator) => operator.manifests)];
-      runController(clusterVersionController({ release, manifests, operators: operators.map(({ name }) => name) }), environment);
+      runController(
+        clusterVersionController({ release, manifests, operators: operators.map(({ name }) => name) }),
+        environment,
+      );
     }
   });
 }

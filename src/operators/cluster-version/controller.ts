@@ -23,7 +23,11 @@ export interface Payload {
 function isUnmanaged(version: ClusterVersion, { resource, object: { metadata } }: Wanted): boolean {
   return (version.spec.overrides ?? []).some(
     ({ group, kind, namespace, name, unmanaged }) =>
-      unmanaged && group === groupOf(resource.apiVersion) && kind === resource.kind && name === metadata.name && namespace === (metadata.namespace ?? ''),
+      unmanaged &&
+      group === groupOf(resource.apiVersion) &&
+      kind === resource.kind &&
+      name === metadata.name &&
+      namespace === (metadata.namespace ?? ''),
   );
 }
 
@@ -39,7 +43,14 @@ export function clusterVersionController({ release, manifests, operators: names 
       enqueue(VERSION);
 
       async function applyAll(entries: readonly Wanted[]): Promise<string[]> {
-        const results = await Promise.all(entries.map((entry) => applier.ensure(entry).then(() => [], (error: unknown) => [`Could not apply ${idOf(entry)}: ${messageOf(error)}`])));
+        const results = await Promise.all(
+          entries.map((entry) =>
+            applier.ensure(entry).then(
+              () => [],
+              (error: unknown) => [`Could not apply ${idOf(entry)}: ${messageOf(error)}`],
+            ),
+          ),
+        );
         return results.flat();
       }
 
@@ -53,7 +64,12 @@ export function clusterVersionController({ release, manifests, operators: names 
           ...(await applyAll(managed.filter(({ resource }) => !resource.namespaced))),
           ...(await applyAll(managed.filter(({ resource }) => resource.namespaced))),
         ];
-        const progress = { release, manifests: managed.length, errors, operators: new Map(names.map((name) => [name, operators.get(name)])) };
+        const progress = {
+          release,
+          manifests: managed.length,
+          errors,
+          operators: new Map(names.map((name) => [name, operators.get(name)])),
+        };
         await writeStatus(client, versions, current, versionStatus(current, progress, Date.now()));
         return errors.length > 0 ? { after: 2 * SECOND } : undefined;
       };

@@ -33,7 +33,12 @@ export function consoleManifests(): Wanted[] {
 }
 
 export function consoleDeployment(image: string, replicas: number): Wanted {
-  const leavesDeadNode = (key: string): object => ({ key: `node.kubernetes.io/${key}`, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 30 });
+  const leavesDeadNode = (key: string): object => ({
+    key: `node.kubernetes.io/${key}`,
+    operator: 'Exists',
+    effect: 'NoExecute',
+    tolerationSeconds: 30,
+  });
   const health = { httpGet: { path: '/health', port: PORT } };
   const container = {
     name: 'console',
@@ -50,11 +55,24 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
     serviceAccountName: CONSOLE.name,
     priorityClassName: 'system-cluster-critical',
     nodeSelector: { [Label.master]: '' },
-    tolerations: [{ key: Label.master, operator: 'Exists', effect: 'NoSchedule' }, leavesDeadNode('unreachable'), leavesDeadNode('not-ready')],
-    topologySpreadConstraints: [{ maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway', labelSelector: { matchLabels: labels } }],
+    tolerations: [
+      { key: Label.master, operator: 'Exists', effect: 'NoSchedule' },
+      leavesDeadNode('unreachable'),
+      leavesDeadNode('not-ready'),
+    ],
+    topologySpreadConstraints: [
+      {
+        maxSkew: 1,
+        topologyKey: 'kubernetes.io/hostname',
+        whenUnsatisfiable: 'ScheduleAnyway',
+        labelSelector: { matchLabels: labels },
+      },
+    ],
     securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 },
     terminationGracePeriodSeconds: 5,
     containers: [container],
   };
-  return wanted(Deployments, CONSOLE, { spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } } });
+  return wanted(Deployments, CONSOLE, {
+    spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+  });
 }

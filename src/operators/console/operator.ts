@@ -16,11 +16,17 @@ const CONFIG = 'cluster';
 
 function assess(deployment: Deployment | undefined): Assessment {
   const { replicas: wanted = 1 } = deployment?.spec ?? {};
-  const { availableReplicas: available = 0, updatedReplicas = 0, observedGeneration, conditions } = deployment?.status ?? {};
+  const {
+    availableReplicas: available = 0,
+    updatedReplicas = 0,
+    observedGeneration,
+    conditions,
+  } = deployment?.status ?? {};
   const counts = `${available} of ${wanted} console pods are available`;
   const message = [counts, findCondition(conditions, 'ReplicaFailure')?.message].filter(Boolean).join(': ');
   if (available === 0) return broken('NoAvailablePod', message);
-  const rolling = observedGeneration !== deployment?.metadata.generation || updatedReplicas < wanted || available < wanted;
+  const rolling =
+    observedGeneration !== deployment?.metadata.generation || updatedReplicas < wanted || available < wanted;
   const short = { status: rolling, reason: 'PodsUnavailable', message: rolling ? message : undefined };
   return { ...working('PodsAvailable', counts), progressing: short, degraded: short };
 }
@@ -52,13 +58,21 @@ function publishUrl(consoleURL: string): Controller {
 export function consoleOperator(release: Release, platform: LocalPlatform | undefined): Operator {
   if (!platform) {
     const idle = working('NoPlatform', 'No console is deployed: only nodes that Slipway made have its image');
-    return { name: 'console', manifests: [], controllers: [], checks: [{ name: 'Deployment', setup: () => () => idle }] };
+    return {
+      name: 'console',
+      manifests: [],
+      controllers: [],
+      checks: [{ name: 'Deployment', setup: () => () => idle }],
+    };
   }
   const deployment = consoleDeployment(consoleImageName(release.version), Math.min(2, platform.masters));
   return {
     name: 'console',
     manifests: consoleManifests(),
-    controllers: [keepApplied('ConsoleDeployment', [deployment]), publishUrl(`http://${LOOPBACK}:${platform.ports.console}`)],
+    controllers: [
+      keepApplied('ConsoleDeployment', [deployment]),
+      publishUrl(`http://${LOOPBACK}:${platform.ports.console}`),
+    ],
     checks: [deploymentCheck],
   };
 }

@@ -11,14 +11,16 @@ const RESTART_ALLOWANCE = 15 * SECOND;
 function probe(path: string, what: string): Check {
   return {
     name: 'Readiness',
-    setup: ({ client }) => async () => {
-      try {
-        await client.text(path);
-        return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
-      } catch (error) {
-        return { ...broken('NotReady', `${what} fails ${path}: ${failedChecks(error)}`), after: SECOND };
-      }
-    },
+    setup:
+      ({ client }) =>
+      async () => {
+        try {
+          await client.text(path);
+          return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
+        } catch (error) {
+          return { ...broken('NotReady', `${what} fails ${path}: ${failedChecks(error)}`), after: SECOND };
+        }
+      },
   };
 }
 
@@ -32,7 +34,8 @@ function leader(name: string): Check {
         if (!spec?.renewTime) return broken('NoLeader', `${name} has not taken its Lease`);
         const allowed = (spec.leaseDurationSeconds ?? 0) * SECOND + RESTART_ALLOWANCE;
         const left = Date.parse(spec.renewTime) + allowed - Date.now();
-        if (left <= 0) return broken('NoLeader', `${name} has not renewed its Lease for over ${formatDuration(allowed)}`);
+        if (left <= 0)
+          return broken('NoLeader', `${name} has not renewed its Lease for over ${formatDuration(allowed)}`);
         return { ...working('Leading', `${name} is renewing its Lease`), after: left };
       };
     },

@@ -13,11 +13,14 @@ import { amend, hookCondition, type MachineContext, met, report, unmet } from '.
 const SKIP_DRAIN = 'machine.openshift.io/exclude-node-draining';
 
 async function drainCondition(context: MachineContext, machine: Machine, node: Node | undefined): Promise<Condition> {
-  if (!machine.status?.nodeRef || SKIP_DRAIN in (machine.metadata.annotations ?? {})) return met('Drained', 'Node drain skipped');
+  if (!machine.status?.nodeRef || SKIP_DRAIN in (machine.metadata.annotations ?? {}))
+    return met('Drained', 'Node drain skipped');
   const drainable = hookCondition(machine, 'Drainable');
   if (drainable.status !== 'True') return { ...drainable, type: 'Drained' };
   const instance = await context.provider.find(machine);
-  const state = node ? await drain(context.client, context.nodes, node, instance?.state !== 'running') : { done: true as const };
+  const state = node
+    ? await drain(context.client, context.nodes, node, instance?.state !== 'running')
+    : { done: true as const };
   return state.done ? met('Drained', 'Drain finished successfully') : unmet('Drained', state.reason, state.message);
 }
 

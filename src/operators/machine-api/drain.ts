@@ -20,7 +20,12 @@ function belongsToNode(pod: Pod): boolean {
 
 /** Asks for one pod's eviction, which honours disruption budgets, and gives the reason if it is refused. */
 async function evict(client: Client, { metadata: { name, namespace, uid } }: Pod): Promise<string | undefined> {
-  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions: { preconditions: { uid } } };
+  const body = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { name, namespace },
+    deleteOptions: { preconditions: { uid } },
+  };
   try {
     await client.request('POST', pathOf(Pods, { name, namespace }, 'eviction'), { body });
     return undefined;
@@ -35,20 +40,42 @@ async function evict(client: Client, { metadata: { name, namespace, uid } }: Pod
  * Takes one step of a drain: cordons the Node and evicts its pods. `poweredOff` and an unreachable Node mean
  * that no kubelet will confirm that a pod has ended, so that is not waited for.
  */
-export async function drain(client: Client, nodes: Informer<Node>, node: Node, poweredOff: boolean): Promise<DrainState> {
+export async function drain(
+  client: Client,
+  nodes: Informer<Node>,
+  node: Node,
+  poweredOff: boolean,
+): Promise<DrainState> {
   const { name } = node.metadata;
   if (!node.spec?.unschedulable) {
-    const other = isMasterNode(node) ? nodes.list().find((peer) => isMasterNode(peer) && peer.spec?.unschedulable) : undefined;
-    if (other) return { done: false, reason: 'DrainBlocked', message: `masters drain one at a time, and ${other.metadata.name} is cordoned` };
+    const other = isMasterNode(node)
+      ? nodes.list().find((peer) => isMasterNode(peer) && peer.spec?.unschedulable)
+      : undefined;
+    if (other)
+      return {
+        done: false,
+        reason: 'DrainBlocked',
+        message: `masters drain one at a time, and ${other.metadata.name} is cordoned`,
+      };
     nodes.assume(await client.patch(Nodes, { name }, { spec: { unschedulable: true } }));
   }
   const { items } = await client.list(Pods, { fieldSelector: `spec.nodeName=${name}` });
   const pods = items.filter((pod) => !belongsToNode(pod));
   const running = pods.filter((pod) => !pod.metadata.deletionTimestamp);
-  const refusals = (await pMap(running, (pod) => evict(client, pod), { concurrency: 8 })).filter((refusal) => refusal !== undefined);
-  if (refusals.length > 0) return { done: false, reason: 'DrainBlocked', message: `cannot evict ${refusals.slice(0, 5).join('; ')}` };
+  const refusals = (await pMap(running, (pod) => evict(client, pod), { concurrency: 8 })).filter(
+    (refusal) => refusal !== undefined,
+  );
+  if (refusals.length > 0)
+    return { done: false, reason: 'DrainBlocked', message: `cannot evict ${refusals.slice(0, 5).join('; ')}` };
 
   const unreachable = poweredOff || findCondition(node.status?.conditions, 'Ready')?.status === 'Unknown';
   if (pods.length === 0 || unreachable) return { done: true };
-  return { done: false, reason: 'Draining', message: `waiting for pods to end: ${pods.slice(0, 5).map((pod) => keyOf(pod.metadata)).join(', ')}` };
+  return {
+    done: false,
+    reason: 'Draining',
+    message: `waiting for pods to end: ${pods
+      .slice(0, 5)
+      .map((pod) => keyOf(pod.metadata))
+      .join(', ')}`,
+  };
 }

@@ -26,7 +26,12 @@ export function tokenSecret(token: string, machine: string): Manifest {
     labels: { [JOIN_TOKEN]: 'true' },
     annotations: { [Annotation.machine]: keyOf({ namespace: MACHINE_NAMESPACE, name: machine }) },
   };
-  const stringData = { 'token-id': id, 'token-secret': secret, 'usage-bootstrap-authentication': 'true', 'auth-extra-groups': JOINING_GROUP };
+  const stringData = {
+    'token-id': id,
+    'token-secret': secret,
+    'usage-bootstrap-authentication': 'true',
+    'auth-extra-groups': JOINING_GROUP,
+  };
   return manifestOf(Secrets, metadata, { type: 'bootstrap.kubernetes.io/token', stringData });
 }
 

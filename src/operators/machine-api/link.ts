@@ -7,7 +7,11 @@ import { canonicalAddress } from '../../system/cidr.ts';
 
 export type Link =
   | { readonly node: Node }
-  | { readonly node?: undefined; readonly reason: 'NoNode' | 'NodeMissing' | 'AmbiguousNode' | 'ProviderIDMismatch'; readonly message: string };
+  | {
+      readonly node?: undefined;
+      readonly reason: 'NoNode' | 'NodeMissing' | 'AmbiguousNode' | 'ProviderIDMismatch';
+      readonly message: string;
+    };
 
 /** Kinds of evidence, strongest first. Each starts the keys that it gives. */
 const RANKS = ['providerID', 'InternalIP', 'host name'] as const;
@@ -31,14 +35,27 @@ function conflicts(machine: Machine, node: Node): boolean {
   return Boolean(machine.spec?.providerID && node.spec?.providerID && machine.spec.providerID !== node.spec.providerID);
 }
 
-function lookUp<T extends Machine | Node>(store: Pick<Store<T>, 'find'>, index: Index<T>, keys: readonly string[], rank: string): T[] {
+function lookUp<T extends Machine | Node>(
+  store: Pick<Store<T>, 'find'>,
+  index: Index<T>,
+  keys: readonly string[],
+  rank: string,
+): T[] {
   return [...new Set(keys.filter((key) => key.startsWith(rank)).flatMap((key) => store.find(index, key)))];
 }
 
-const namesOf = (objects: readonly (Machine | Node)[]): string => objects.map(({ metadata }) => metadata.name).sort().join(', ');
+const namesOf = (objects: readonly (Machine | Node)[]): string =>
+  objects
+    .map(({ metadata }) => metadata.name)
+    .sort()
+    .join(', ');
 
 /** A link is made only where the best evidence points from this Machine to one Node, and from that Node to no other Machine. */
-export function findLink(machine: Machine, nodes: Pick<Store<Node>, 'get' | 'find'>, machines: Pick<Store<Machine>, 'find'>): Link {
+export function findLink(
+  machine: Machine,
+  nodes: Pick<Store<Node>, 'get' | 'find'>,
+  machines: Pick<Store<Machine>, 'find'>,
+): Link {
   const isOther = ({ metadata }: Machine): boolean => metadata.name !== machine.metadata.name;
   const linkedName = machine.status?.nodeRef?.name;
   if (linkedName !== undefined) {
@@ -57,14 +74,21 @@ export function findLink(machine: Machine, nodes: Pick<Store<Node>, 'get' | 'fin
     } else if (candidates.length > 1) {
       refusal ??= { reason: 'AmbiguousNode', message: `Nodes ${namesOf(candidates)} all share its ${rank}` };
     } else {
-      const claimants = RANKS.slice(0, strength + 1).flatMap((better) => lookUp(machines, machineKeys, nodeKeys(node), better));
+      const claimants = RANKS.slice(0, strength + 1).flatMap((better) =>
+        lookUp(machines, machineKeys, nodeKeys(node), better),
+      );
       const unlinked = claimants.filter((other) => !other.status?.nodeRef && !conflicts(other, node));
       const rivals = [...new Set([...machines.find(machinesByNode, node.metadata.name), ...unlinked])].filter(isOther);
       if (rivals.length === 0) return { node };
-      refusal ??= { reason: 'AmbiguousNode', message: `Node ${node.metadata.name} shares its ${rank}, but also matches Machine ${namesOf(rivals)}` };
+      refusal ??= {
+        reason: 'AmbiguousNode',
+        message: `Node ${node.metadata.name} shares its ${rank}, but also matches Machine ${namesOf(rivals)}`,
+      };
     }
   }
-  return refusal ?? { reason: 'NoNode', message: 'No Node has its providerID, any of its InternalIPs or its host name' };
+  return (
+    refusal ?? { reason: 'NoNode', message: 'No Node has its providerID, any of its InternalIPs or its host name' }
+  );
 }
 
 function mismatch(machine: Machine, node: Node): Link {

@@ -22,8 +22,10 @@ export function machineController(provider: Provider): Controller {
       const { cache, watch, enqueue, signal } = environment;
       const machines = machinesOf(cache);
       const keys = (found: readonly Machine[]): string[] => found.map(({ metadata }) => keyOf(metadata));
-      const sharing = (evidence: readonly string[]): Machine[] => evidence.flatMap((key) => machines.find(machineKeys, key));
-      const concerned = (node: Node): string[] => keys([...machines.find(machinesByNode, node.metadata.name), ...sharing(nodeKeys(node))]);
+      const sharing = (evidence: readonly string[]): Machine[] =>
+        evidence.flatMap((key) => machines.find(machineKeys, key));
+      const concerned = (node: Node): string[] =>
+        keys([...machines.find(machinesByNode, node.metadata.name), ...sharing(nodeKeys(node))]);
 
       // A Machine that shares an address with this one may have been waiting for the tie to break.
       watch(machines, (machine) => keys([machine, ...sharing(machineKeys(machine))]));
@@ -33,7 +35,9 @@ export function machineController(provider: Provider): Controller {
         machines,
         nodes: watch(cache.informer(Nodes), concerned),
         tokens: watch(joinTokens(cache), () => []),
-        schedulers: watch(cache.one(Schedulers, { name: 'cluster' }), () => keys(machines.list().filter((machine) => roleOf(machine) === 'master'))),
+        schedulers: watch(cache.one(Schedulers, { name: 'cluster' }), () =>
+          keys(machines.list().filter((machine) => roleOf(machine) === 'master')),
+        ),
       };
       provider.watch((name) => enqueue(keyOf({ namespace: MACHINE_NAMESPACE, name })), signal);
 
@@ -42,7 +46,9 @@ export function machineController(provider: Provider): Controller {
         if (!machine) return undefined;
         if (machine.metadata.deletionTimestamp) return decommission(context, machine);
         const { finalizers = [] } = machine.metadata;
-        const held = finalizers.includes(MACHINE_FINALIZER) ? machine : await amend(context, machine, { metadata: { finalizers: [...finalizers, MACHINE_FINALIZER] } });
+        const held = finalizers.includes(MACHINE_FINALIZER)
+          ? machine
+          : await amend(context, machine, { metadata: { finalizers: [...finalizers, MACHINE_FINALIZER] } });
         await provision(context, held);
         return undefined;
       };

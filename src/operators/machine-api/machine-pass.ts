@@ -30,7 +30,11 @@ export function hookCondition(machine: Machine, type: 'Drainable' | 'Terminable'
   const stage = type === 'Drainable' ? 'preDrain' : 'preTerminate';
   const hooks = machine.spec?.lifecycleHooks?.[stage] ?? [];
   if (hooks.length === 0) return met(type);
-  return unmet(type, 'HookPresent', `Held by ${stage} hook ${hooks.map(({ name, owner }) => `${name} (owner ${owner})`).join(', ')}`);
+  return unmet(
+    type,
+    'HookPresent',
+    `Held by ${stage} hook ${hooks.map(({ name, owner }) => `${name} (owner ${owner})`).join(', ')}`,
+  );
 }
 
 /** Writes the given fields and conditions over the Machine's status, if that changes anything. */
@@ -42,12 +46,25 @@ export function report(
 ): Promise<Machine> {
   const now = Date.now();
   const hooks = [hookCondition(machine, 'Drainable'), hookCondition(machine, 'Terminable')];
-  const status = { ...machine.status, ...fields, conditions: setConditions(machine.status?.conditions, [...hooks, ...updates], now) };
-  return writeStatus(client, machines, machine, sameJson(status, machine.status) ? status : { ...status, lastUpdated: timestamp(now) });
+  const status = {
+    ...machine.status,
+    ...fields,
+    conditions: setConditions(machine.status?.conditions, [...hooks, ...updates], now),
+  };
+  return writeStatus(
+    client,
+    machines,
+    machine,
+    sameJson(status, machine.status) ? status : { ...status, lastUpdated: timestamp(now) },
+  );
 }
 
 /** Patches the Machine, unless it has changed since it was read. */
-export async function amend({ client, machines }: MachineContext, machine: Machine, patch: { metadata?: object; spec?: object }): Promise<Machine> {
+export async function amend(
+  { client, machines }: MachineContext,
+  machine: Machine,
+  patch: { metadata?: object; spec?: object },
+): Promise<Machine> {
   const metadata = { ...patch.metadata, resourceVersion: machine.metadata.resourceVersion };
   return machines.assume(await client.patch(Machines, machine.metadata, { ...patch, metadata }));
 }

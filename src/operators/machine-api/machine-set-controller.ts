@@ -24,13 +24,23 @@ function newMachine(set: MachineSet): Machine {
   const { metadata: { labels, annotations } = {}, spec } = set.spec?.template ?? {};
   const generateName = `${name}-`;
   const identity = { name: generateName.slice(0, 58) + randomText(5), generateName, namespace };
-  return { metadata: { ...identity, labels, annotations, ownerReferences: [ownedBy(MachineSets, set)], finalizers: [MACHINE_FINALIZER] }, spec };
+  return {
+    metadata: {
+      ...identity,
+      labels,
+      annotations,
+      ownerReferences: [ownedBy(MachineSets, set)],
+      finalizers: [MACHINE_FINALIZER],
+    },
+    spec,
+  };
 }
 
 /** A Machine that is being deleted is no member, so its replacement starts at once. */
 function isMember(set: MachineSet, machine: Machine): boolean {
   const owner = controllerOf(machine);
-  if (machine.metadata.deletionTimestamp || (owner ? owner.uid !== set.metadata.uid : invalidity(set) !== undefined)) return false;
+  if (machine.metadata.deletionTimestamp || (owner ? owner.uid !== set.metadata.uid : invalidity(set) !== undefined))
+    return false;
   return matches(set.spec?.selector ?? {}, machine.metadata.labels);
 }
 
@@ -45,12 +55,18 @@ export const machineSetController: Controller = {
       return names.map((name) => keyOf({ namespace: MACHINE_NAMESPACE, name }));
     };
     const machines = watch(machinesOf(cache), setsOf);
-    const nodes = watch(cache.informer(Nodes), ({ metadata }) => machines.find(machinesByNode, metadata.name).flatMap(setsOf));
+    const nodes = watch(cache.informer(Nodes), ({ metadata }) =>
+      machines.find(machinesByNode, metadata.name).flatMap(setsOf),
+    );
     const membersOf = (set: MachineSet): Machine[] => machines.list().filter((machine) => isMember(set, machine));
 
     async function adopt(set: MachineSet, { metadata }: Machine): Promise<void> {
       const ownerReferences = [...(metadata.ownerReferences ?? []), ownedBy(MachineSets, set)];
-      machines.assume(await client.patch(Machines, metadata, { metadata: { ownerReferences, resourceVersion: metadata.resourceVersion } }));
+      machines.assume(
+        await client.patch(Machines, metadata, {
+          metadata: { ownerReferences, resourceVersion: metadata.resourceVersion },
+        }),
+      );
     }
 
     async function remove({ metadata }: Machine): Promise<void> {
@@ -60,11 +76,20 @@ export const machineSetController: Controller = {
 
     async function scale(set: MachineSet): Promise<void> {
       const members = membersOf(set);
-      await pMap(members.filter((machine) => !controllerOf(machine)), (machine) => adopt(set, machine), WRITES);
+      await pMap(
+        members.filter((machine) => !controllerOf(machine)),
+        (machine) => adopt(set, machine),
+        WRITES,
+      );
       const missing = (set.spec?.replicas ?? 1) - members.length;
       const count = Math.min(Math.abs(missing), BATCH);
       if (missing < 0) await pMap(deletionOrder(members, set.spec?.deletePolicy).slice(0, count), remove, WRITES);
-      else await pMap(Array.from({ length: count }, () => newMachine(set)), async (machine) => machines.assume(await client.createAtOnce(Machines, machine)), WRITES);
+      else
+        await pMap(
+          Array.from({ length: count }, () => newMachine(set)),
+          async (machine) => machines.assume(await client.createAtOnce(Machines, machine)),
+          WRITES,
+        );
     }
 
     return async (key) => {

@@ -13,7 +13,8 @@ const MARKS = ['machine.openshift.io/delete-machine', 'machine.openshift.io/clus
 export function invalidity({ spec = {} }: MachineSet): string | undefined {
   const { selector = {}, template, replicas = 1 } = spec;
   if (selectorText(selector) === '') return 'spec.selector is empty, so it would take over every Machine';
-  if (!matches(selector, template?.metadata?.labels)) return 'spec.selector does not match spec.template.metadata.labels';
+  if (!matches(selector, template?.metadata?.labels))
+    return 'spec.selector does not match spec.template.metadata.labels';
   return replicas > MOST_REPLICAS ? `spec.replicas is above the limit of ${MOST_REPLICAS}` : undefined;
 }
 
@@ -22,14 +23,29 @@ function isMarked({ metadata, status }: Machine): boolean {
 }
 
 /** The Machines in the order in which scaling down removes them: marked or failed ones first, then by the policy. */
-export function deletionOrder(machines: readonly Machine[], policy: 'Random' | 'Newest' | 'Oldest' = 'Random'): Machine[] {
+export function deletionOrder(
+  machines: readonly Machine[],
+  policy: 'Random' | 'Newest' | 'Oldest' = 'Random',
+): Machine[] {
   const born = ({ metadata }: Machine): number => Date.parse(metadata.creationTimestamp ?? '');
-  const rank = { Random: ({ status }: Machine) => (status?.nodeRef ? 1 : 0), Oldest: born, Newest: (machine: Machine) => -born(machine) }[policy];
-  return machines.toSorted((a, b) => Number(isMarked(b)) - Number(isMarked(a)) || rank(a) - rank(b) || (a.metadata.name < b.metadata.name ? -1 : 1));
+  const rank = {
+    Random: ({ status }: Machine) => (status?.nodeRef ? 1 : 0),
+    Oldest: born,
+    Newest: (machine: Machine) => -born(machine),
+  }[policy];
+  return machines.toSorted(
+    (a, b) =>
+      Number(isMarked(b)) - Number(isMarked(a)) || rank(a) - rank(b) || (a.metadata.name < b.metadata.name ? -1 : 1),
+  );
 }
 
 /** The set's counts, and how long until one of them changes with time alone. Zero counts are left out, as upstream does. */
-export function setStatus(set: MachineSet, members: readonly Machine[], nodeOf: (name: string) => Node | undefined, now: number): { status: Status; after?: number } {
+export function setStatus(
+  set: MachineSet,
+  members: readonly Machine[],
+  nodeOf: (name: string) => Node | undefined,
+  now: number,
+): { status: Status; after?: number } {
   const { minReadySeconds = 0, selector = {}, template } = set.spec ?? {};
   const availableAt = members.flatMap(({ status }) => {
     const ready = findCondition(nodeOf(status?.nodeRef?.name ?? '')?.status?.conditions, 'Ready');
@@ -37,7 +53,9 @@ export function setStatus(set: MachineSet, members: readonly Machine[], nodeOf: 
     return minReadySeconds > 0 ? Date.parse(ready.lastTransitionTime ?? '') + minReadySeconds * SECOND : 0;
   });
   const pending = availableAt.filter((time) => time > now);
-  const labelled = members.filter(({ metadata }) => matches({ matchLabels: template?.metadata?.labels }, metadata.labels));
+  const labelled = members.filter(({ metadata }) =>
+    matches({ matchLabels: template?.metadata?.labels }, metadata.labels),
+  );
   const errorMessage = invalidity(set);
   const status = {
     replicas: members.length,

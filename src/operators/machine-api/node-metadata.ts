@@ -12,20 +12,31 @@ const sameTaint = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect =
  */
 export function nodePatch(node: Node, machine: Machine, mastersSchedulable: boolean): object | undefined {
   const isMaster = roleOf(machine) === 'master';
-  const roles = isMaster ? { [Label.master]: '', [Label.controlPlane]: '', [Label.worker]: mastersSchedulable ? '' : null } : { [Label.worker]: '' };
+  const roles: Record<string, string | null> = isMaster
+    ? { [Label.master]: '', [Label.controlPlane]: '', [Label.worker]: mastersSchedulable ? '' : null }
+    : { [Label.worker]: '' };
   const labels = { ...roles, ...machine.spec?.metadata?.labels };
   const annotations = { ...machine.spec?.metadata?.annotations, [Annotation.machine]: keyOf(machine.metadata) };
 
   const present = node.spec?.taints ?? [];
   const wanted = [...(machine.spec?.taints ?? []), ...(isMaster && !mastersSchedulable ? [MASTER_TAINT] : [])];
-  const kept = present.filter((taint) => !(isMaster && sameTaint(taint, MASTER_TAINT)) || wanted.some((other) => sameTaint(other, taint)));
-  const added = wanted.filter((taint, index) => ![...present, ...wanted.slice(0, index)].some((other) => sameTaint(other, taint)));
+  const kept = present.filter(
+    (taint) => !(isMaster && sameTaint(taint, MASTER_TAINT)) || wanted.some((other) => sameTaint(other, taint)),
+  );
+  const added = wanted.filter(
+    (taint, index) => ![...present, ...wanted.slice(0, index)].some((other) => sameTaint(other, taint)),
+  );
 
   const differs = (values: Record<string, string | null>, actual: Record<string, string> = {}): boolean =>
     Object.entries(values).some(([key, value]) => (actual[key] ?? null) !== value);
   if (kept.length < present.length || added.length > 0) {
     // A merge patch replaces the whole list, so it must not overwrite a taint that we have not seen.
-    return { metadata: { labels, annotations, resourceVersion: node.metadata.resourceVersion }, spec: { taints: [...kept, ...added] } };
+    return {
+      metadata: { labels, annotations, resourceVersion: node.metadata.resourceVersion },
+      spec: { taints: [...kept, ...added] },
+    };
   }
-  return differs(labels, node.metadata.labels) || differs(annotations, node.metadata.annotations) ? { metadata: { labels, annotations } } : undefined;
+  return differs(labels, node.metadata.labels) || differs(annotations, node.metadata.annotations)
+    ? { metadata: { labels, annotations } }
+    : undefined;
 }

@@ -23,11 +23,23 @@ const machinesCheck: Check = {
       if (count === 0 && sets.list().length === 0) return working('NoMachines', 'No Machine or MachineSet exists');
       // Gathers a burst of changes, for longer in a large cluster, into one judgement and one write.
       await pause(50 + count / 2, signal);
-      const snapshot = snapshotOf([[Machines, machines.list()], [MachineSets, sets.list()], [Nodes, nodes.list()], [Csrs, csrs.list()]]);
+      const snapshot = snapshotOf([
+        [Machines, machines.list()],
+        [MachineSets, sets.list()],
+        [Nodes, nodes.list()],
+        [Csrs, csrs.list()],
+      ]);
       const { verdict, causes } = judge(snapshot, { now: Date.now() });
       const fine = working('Reconciling', 'Machines and MachineSets are being reconciled');
       if (verdict === 'healthy') return fine;
-      const finding = { status: true, reason: causes[0]?.code ?? 'MachinesMissing', message: causes.slice(0, 5).map(({ message }) => message).join('\n') };
+      const finding = {
+        status: true,
+        reason: causes[0]?.code ?? 'MachinesMissing',
+        message: causes
+          .slice(0, 5)
+          .map(({ message }) => message)
+          .join('\n'),
+      };
       // What is only slow becomes a fault with time alone.
       return { ...fine, [verdict === 'progressing' ? 'progressing' : 'degraded']: finding, after: 30 * SECOND };
     };

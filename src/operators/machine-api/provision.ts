@@ -16,9 +16,11 @@ export async function provision(context: MachineContext, machine: Machine): Prom
   if (machine.status?.phase === 'Failed') return;
   let instance: Instance | undefined;
   try {
-    instance = (await context.provider.find(machine)) ?? (isProvisioned(machine) ? undefined : await create(context, machine));
+    instance =
+      (await context.provider.find(machine)) ?? (isProvisioned(machine) ? undefined : await create(context, machine));
   } catch (error) {
-    if (error instanceof InvalidConfiguration) return fail(context, machine, error.code, 'InstanceNotCreated', error.message);
+    if (error instanceof InvalidConfiguration)
+      return fail(context, machine, error.code, 'InstanceNotCreated', error.message);
     const exists = isProvisioned(machine)
       ? { type: 'InstanceExists', status: 'Unknown', reason: 'ErrorCheckingProvider', message: messageOf(error) }
       : unmet('InstanceExists', 'CreateFailed', messageOf(error));
@@ -30,7 +32,8 @@ export async function provision(context: MachineContext, machine: Machine): Prom
 }
 
 function create({ provider, client, tokens }: MachineContext, machine: Machine): Promise<Instance> {
-  if (!machine.metadata.labels?.[Label.cluster]) throw new InvalidConfiguration(`the label ${Label.cluster} is required`);
+  if (!machine.metadata.labels?.[Label.cluster])
+    throw new InvalidConfiguration(`the label ${Label.cluster} is required`);
   return provider.create(machine, async () => {
     const token = newToken();
     tokens.assume(await client.create(Secrets, tokenSecret(token, machine.metadata.name)));
@@ -39,18 +42,38 @@ function create({ provider, client, tokens }: MachineContext, machine: Machine):
 }
 
 /** Failed is final: only deleting the Machine gets past it. */
-async function fail(context: MachineContext, machine: Machine, errorReason: string | undefined, reason: string, errorMessage: string): Promise<void> {
-  const marked = await amend(context, machine, { metadata: { annotations: { [Annotation.instanceState]: 'Unknown' } } });
-  await report(context, marked, { phase: 'Failed', errorReason, errorMessage }, [unmet('InstanceExists', reason, errorMessage, 'Error')]);
+async function fail(
+  context: MachineContext,
+  machine: Machine,
+  errorReason: string | undefined,
+  reason: string,
+  errorMessage: string,
+): Promise<void> {
+  const marked = await amend(context, machine, {
+    metadata: { annotations: { [Annotation.instanceState]: 'Unknown' } },
+  });
+  await report(context, marked, { phase: 'Failed', errorReason, errorMessage }, [
+    unmet('InstanceExists', reason, errorMessage, 'Error'),
+  ]);
   recordEvent(context, machine, { type: 'Warning', reason: errorReason ?? reason, message: errorMessage });
 }
 
 /** Puts the instance's ID, type and state where `oc get machines` shows them. */
-async function describe(context: MachineContext, machine: Machine, { providerID, type, state }: Instance): Promise<Machine> {
+async function describe(
+  context: MachineContext,
+  machine: Machine,
+  { providerID, type, state }: Instance,
+): Promise<Machine> {
   const { labels, annotations } = machine.metadata;
-  const current = (providerID === undefined || machine.spec?.providerID === providerID) && labels?.[Label.instanceType] === type && annotations?.[Annotation.instanceState] === state;
+  const current =
+    (providerID === undefined || machine.spec?.providerID === providerID) &&
+    labels?.[Label.instanceType] === type &&
+    annotations?.[Annotation.instanceState] === state;
   if (current) return machine;
-  return amend(context, machine, { metadata: { labels: { [Label.instanceType]: type }, annotations: { [Annotation.instanceState]: state } }, spec: { providerID } });
+  return amend(context, machine, {
+    metadata: { labels: { [Label.instanceType]: type }, annotations: { [Annotation.instanceState]: state } },
+    spec: { providerID },
+  });
 }
 
 function readiness({ state, message }: Instance): Condition {
@@ -68,6 +91,12 @@ async function link(context: MachineContext, machine: Machine, instance: Instanc
   // The Node comes first, so that a Running Machine's Node always has its role.
   const patch = node && nodePatch(node, machine, schedulers.list()[0]?.spec.mastersSchedulable ?? false);
   if (node && patch) nodes.assume(await client.patch(Nodes, node.metadata, patch));
-  const linked = found.node ? met('NodeLinked') : unmet('NodeLinked', found.reason, found.message, found.reason === 'NoNode' ? 'Info' : 'Warning');
-  await report(context, machine, { phase: nodeRef ? 'Running' : 'Provisioned', addresses, nodeRef }, [met('InstanceExists'), readiness(instance), linked]);
+  const linked = found.node
+    ? met('NodeLinked')
+    : unmet('NodeLinked', found.reason, found.message, found.reason === 'NoNode' ? 'Info' : 'Warning');
+  await report(context, machine, { phase: nodeRef ? 'Running' : 'Provisioned', addresses, nodeRef }, [
+    met('InstanceExists'),
+    readiness(instance),
+    linked,
+  ]);
 }

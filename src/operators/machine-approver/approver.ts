@@ -7,14 +7,23 @@ import { Csrs, Nodes } from '../../api/resources.ts';
 import type { Controller } from '../../kube/controller.ts';
 import type { Index } from '../../kube/store.ts';
 import type { Provider } from '../../providers/provider.ts';
-import { boundMachine, joinTokens, machinesOf, tokensByMachine, tokensByUser, tokenUser } from '../machine-api/join-tokens.ts';
+import {
+  boundMachine,
+  joinTokens,
+  machinesOf,
+  tokensByMachine,
+  tokensByUser,
+  tokenUser,
+} from '../machine-api/join-tokens.ts';
 import { keyOf } from '../../api/meta.ts';
 import { type Applicant, refusal } from './review.ts';
 
 export const csrsByUser: Index<CertificateSigningRequest> = ({ spec }) => [spec.username];
 
 const hostNames = ({ status }: Machine): string[] =>
-  (status?.addresses ?? []).filter(({ type }) => type === 'Hostname' || type === 'InternalDNS').map(({ address }) => canonicalName(address));
+  (status?.addresses ?? [])
+    .filter(({ type }) => type === 'Hostname' || type === 'InternalDNS')
+    .map(({ address }) => canonicalName(address));
 
 export function nodeNameOf({ spec }: CertificateSigningRequest): string | undefined {
   return spec.username?.startsWith(NODE_USER_PREFIX) ? spec.username.slice(NODE_USER_PREFIX.length) : undefined;
@@ -34,11 +43,18 @@ export function approver(provider: Provider): Controller {
     concurrency: 16,
     setup: ({ client, cache, watch }) => {
       const csrs = watch(cache.informer(Csrs));
-      const requestsOf = (user: string): string[] => csrs.find(csrsByUser, user).filter(isOursToJudge).map(({ metadata }) => metadata.name);
+      const requestsOf = (user: string): string[] =>
+        csrs
+          .find(csrsByUser, user)
+          .filter(isOursToJudge)
+          .map(({ metadata }) => metadata.name);
       const nodes = watch(cache.informer(Nodes), () => []);
       const tokens = watch(joinTokens(cache), (token) => requestsOf(tokenUser(token)));
       const machines = watch(machinesOf(cache), (machine) => {
-        const users = [...tokens.find(tokensByMachine, keyOf(machine.metadata)).map(tokenUser), ...hostNames(machine).map((name) => NODE_USER_PREFIX + name)];
+        const users = [
+          ...tokens.find(tokensByMachine, keyOf(machine.metadata)).map(tokenUser),
+          ...hostNames(machine).map((name) => NODE_USER_PREFIX + name),
+        ];
         return users.flatMap(requestsOf);
       });
 
@@ -61,7 +77,9 @@ export function approver(provider: Provider): Controller {
         const { name, deletionTimestamp } = machine.metadata;
         const instance = deletionTimestamp ? undefined : await provider.find(machine);
         if (!instance) return `Machine ${name} has no instance, or is being deleted`;
-        const taken = machine.status?.nodeRef?.name ?? instance.identities.map(({ address }) => canonicalName(address)).find((host) => nodes.get(host));
+        const taken =
+          machine.status?.nodeRef?.name ??
+          instance.identities.map(({ address }) => canonicalName(address)).find((host) => nodes.get(host));
         return { machine: name, identities: instance.identities, joined: taken && `Node ${taken} has already joined` };
       }
 
@@ -71,10 +89,23 @@ export function approver(provider: Provider): Controller {
         const applicant = await applicantOf(csr);
         const reason = typeof applicant === 'string' ? applicant : refusal(csr, applicant);
         if (reason !== csr.metadata.annotations?.[Annotation.refused]) {
-          csrs.assume(await client.patch(Csrs, { name }, { metadata: { annotations: { [Annotation.refused]: reason ?? null } } }));
+          csrs.assume(
+            await client.patch(Csrs, { name }, { metadata: { annotations: { [Annotation.refused]: reason ?? null } } }),
+          );
         } else if (reason === undefined) {
-          const approved = { type: 'Approved', status: 'True', reason: 'NodeCSRApprove', message: "Every name and address in it is its Machine's" };
-          csrs.assume(await client.update(Csrs, { ...csr, status: { conditions: [...(csr.status?.conditions ?? []), approved] } }, 'approval'));
+          const approved = {
+            type: 'Approved',
+            status: 'True',
+            reason: 'NodeCSRApprove',
+            message: "Every name and address in it is its Machine's",
+          };
+          csrs.assume(
+            await client.update(
+              Csrs,
+              { ...csr, status: { conditions: [...(csr.status?.conditions ?? []), approved] } },
+              'approval',
+            ),
+          );
         }
         return undefined;
       };

@@ -23,8 +23,17 @@ const servingRecord: Controller = {
     return async (name) => {
       const node = nodes.get(name);
       if (!node || node.metadata.annotations?.[Annotation.servingCertificate]) return undefined;
-      const issued = csrs.find(csrsByUser, NODE_USER_PREFIX + name).find(({ spec, status }) => spec.signerName === Signer.kubeletServing && status?.certificate);
-      if (issued) nodes.assume(await client.patch(Nodes, { name }, { metadata: { annotations: { [Annotation.servingCertificate]: issued.metadata.name } } }));
+      const issued = csrs
+        .find(csrsByUser, NODE_USER_PREFIX + name)
+        .find(({ spec, status }) => spec.signerName === Signer.kubeletServing && status?.certificate);
+      if (issued)
+        nodes.assume(
+          await client.patch(
+            Nodes,
+            { name },
+            { metadata: { annotations: { [Annotation.servingCertificate]: issued.metadata.name } } },
+          ),
+        );
       return undefined;
     };
   },
@@ -42,8 +51,15 @@ const signing: Check = {
     const csrs = watch(cache.informer(Csrs));
     return () => {
       const unsigned = csrs.find(bySigningState, UNSIGNED);
-      const late = unsigned.filter(({ status }) => Date.now() - Date.parse(findCondition(status?.conditions, 'Approved')?.lastTransitionTime ?? '') > SIGNING_DEADLINE);
-      const fine = { ...working('Reviewing', "Kubelets' certificate requests are being reviewed"), after: unsigned.length > 0 ? SIGNING_DEADLINE : undefined };
+      const late = unsigned.filter(
+        ({ status }) =>
+          Date.now() - Date.parse(findCondition(status?.conditions, 'Approved')?.lastTransitionTime ?? '') >
+          SIGNING_DEADLINE,
+      );
+      const fine = {
+        ...working('Reviewing', "Kubelets' certificate requests are being reviewed"),
+        after: unsigned.length > 0 ? SIGNING_DEADLINE : undefined,
+      };
       if (!late[0]) return fine;
       const message = `${late.length} approved requests, such as ${late[0].metadata.name}, have not been signed by kube-controller-manager`;
       return { ...fine, degraded: { status: true, reason: 'NotSigned', message } };
@@ -57,7 +73,11 @@ export function machineApproverOperator(provider: Provider): Operator {
     name: 'machine-approver',
     manifests: [
       bindClusterRole('slipway:node-join', 'system:node-bootstrapper', { kind: 'Group', name: JOINING_GROUP }),
-      bindClusterRole('slipway:node-renewal', 'system:certificates.k8s.io:certificatesigningrequests:selfnodeclient', nodes),
+      bindClusterRole(
+        'slipway:node-renewal',
+        'system:certificates.k8s.io:certificatesigningrequests:selfnodeclient',
+        nodes,
+      ),
       bindClusterRole('slipway:node-proxy', 'system:node-proxier', nodes),
     ],
     controllers: [approver(provider), servingRecord],

@@ -7,7 +7,10 @@ import type { Wanted } from './operator.ts';
 export const MANAGED = 'slipway.io/managed';
 
 export function wanted(resource: Resource, metadata: ObjectMeta, body?: object): Wanted {
-  return { resource, object: manifestOf(resource, { ...metadata, labels: { ...metadata.labels, [MANAGED]: 'true' } }, body) };
+  return {
+    resource,
+    object: manifestOf(resource, { ...metadata, labels: { ...metadata.labels, [MANAGED]: 'true' } }, body),
+  };
 }
 
 export function idOf({ resource, object }: Wanted): string {
@@ -31,7 +34,10 @@ export class Applier {
     this.#context = context;
     for (const resource of new Set(objects.map((entry) => entry.resource))) {
       const informer = context.cache.informer(resource, { labelSelector: MANAGED });
-      this.#informers.set(resource, context.watch(informer, ({ metadata }) => [keyFor(`${resource.kind} ${keyOf(metadata)}`)]));
+      this.#informers.set(
+        resource,
+        context.watch(informer, ({ metadata }) => [keyFor(`${resource.kind} ${keyOf(metadata)}`)]),
+      );
     }
   }
 

@@ -21,7 +21,11 @@ function syncCondition(name: string, state: ControllerState): Condition {
 
 export function startController(controller: Controller, environment: Environment, onChange: () => void): Member {
   const state = runController(controller, environment, onChange);
-  return { name: controller.name, silence: state.waitingFor, conditions: () => [syncCondition(controller.name, state)] };
+  return {
+    name: controller.name,
+    silence: state.waitingFor,
+    conditions: () => [syncCondition(controller.name, state)],
+  };
 }
 
 export function startCheck({ name, setup }: Check, environment: Environment, onChange: () => void): Member {
@@ -39,13 +43,23 @@ export function startCheck({ name, setup }: Check, environment: Environment, onC
     },
   };
   const state = runController(controller, environment, onChange);
-  const condition = (type: string, { status, ...why }: Finding): Condition => ({ type: name + type, status: statusOf(status), ...why });
+  const condition = (type: string, { status, ...why }: Finding): Condition => ({
+    type: name + type,
+    status: statusOf(status),
+    ...why,
+  });
   return {
     name,
     silence: () => (latest ? undefined : (state.waitingFor() ?? state.errors()[0] ?? 'its first pass has not ended')),
     conditions: () => [
       syncCondition(name, state),
-      ...(latest ? [condition('Available', latest.available), condition('Progressing', latest.progressing), condition('Degraded', latest.degraded)] : []),
+      ...(latest
+        ? [
+            condition('Available', latest.available),
+            condition('Progressing', latest.progressing),
+            condition('Degraded', latest.degraded),
+          ]
+        : []),
     ],
   };
 }

@@ -46,5 +46,9 @@ export function working(reason: string, message: string): Assessment {
 
 /** Unavailable at once, and Degraded if that lasts. */
 export function broken(reason: string, message: string): Assessment {
-  return { available: { status: false, reason, message }, progressing: FINE, degraded: { status: true, reason, message } };
+  return {
+    available: { status: false, reason, message },
+    progressing: FINE,
+    degraded: { status: true, reason, message },
+  };
 }

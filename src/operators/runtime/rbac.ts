@@ -11,5 +11,9 @@ export interface RbacSubject {
 }
 
 export function bindClusterRole(name: string, role: string, subject: RbacSubject): Wanted {
-  return wanted(ClusterRoleBindings, { name }, { roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: role }, subjects: [subject] });
+  return wanted(
+    ClusterRoleBindings,
+    { name },
+    { roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: role }, subjects: [subject] },
+  );
 }

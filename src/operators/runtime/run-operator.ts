@@ -16,11 +16,21 @@ const UPGRADEABLE: Condition = { type: 'Upgradeable', status: 'True', reason: 'A
 function inputsOf({ name, silence, conditions }: Member): Condition[] {
   const why = silence();
   if (why === undefined) return conditions();
-  return UNION_TYPES.map((type) => ({ type: name + type, status: 'Unknown', reason: 'NotReported', message: `controller ${name} has not reported: ${why}` }));
+  return UNION_TYPES.map((type) => ({
+    type: name + type,
+    status: 'Unknown',
+    reason: 'NotReported',
+    message: `controller ${name} has not reported: ${why}`,
+  }));
 }
 
 /** Runs an operator's controllers and checks, and keeps its ClusterOperator true to what they say. */
-export function runOperator(operator: Operator, version: string, environment: Environment, deadlineMs = REPORT_DEADLINE): void {
+export function runOperator(
+  operator: Operator,
+  version: string,
+  environment: Environment,
+  deadlineMs = REPORT_DEADLINE,
+): void {
   const { name } = operator;
   const relatedObjects = operator.manifests.map(({ resource, object: { metadata } }) => ({
     group: groupOf(resource.apiVersion),
@@ -32,7 +42,9 @@ export function runOperator(operator: Operator, version: string, environment: En
   const status: Controller = {
     name: `ClusterOperator ${name}`,
     setup: ({ client, cache, watch, enqueue }) => {
-      const operators = watch(cache.informer(ClusterOperators), ({ metadata }) => (metadata.name === name ? [name] : []));
+      const operators = watch(cache.informer(ClusterOperators), ({ metadata }) =>
+        metadata.name === name ? [name] : [],
+      );
       const changed = (): void => enqueue(name);
       const members = [
         ...operator.controllers.map((controller) => startController(controller, environment, changed)),
@@ -42,7 +54,9 @@ export function runOperator(operator: Operator, version: string, environment: En
       let inputs: Condition[] = [];
 
       return async () => {
-        const current = operators.get(name) ?? operators.assume(await client.apply(ClusterOperators, { metadata: { name }, spec: {} }));
+        const current =
+          operators.get(name) ??
+          operators.assume(await client.apply(ClusterOperators, { metadata: { name }, spec: {} }));
         const now = Date.now();
         if (now < deadline && members.some(({ silence }) => silence() !== undefined)) return { after: deadline - now };
 
@@ -51,7 +65,11 @@ export function runOperator(operator: Operator, version: string, environment: En
         // The inputs' ages are lost with a leader, so an operator that is Degraded already gets no second grace.
         const inertia = isTrue(current.status?.conditions, 'Degraded') ? 0 : DEGRADED_INERTIA;
         const unions = UNION_TYPES.map((type) => unite(type, inputs, now, type === 'Degraded' ? inertia : 0));
-        const conditions = setConditions(current.status?.conditions, [...unions.map(({ condition }) => condition), UPGRADEABLE], now);
+        const conditions = setConditions(
+          current.status?.conditions,
+          [...unions.map(({ condition }) => condition), UPGRADEABLE],
+          now,
+        );
         const versions = isTrue(conditions, 'Available') ? [{ name: 'operator', version }] : current.status?.versions;
         await writeStatus(client, operators, current, { conditions, versions, relatedObjects });
 

@@ -15,7 +15,9 @@ export interface Union {
 }
 
 function messageOf(inputs: readonly Condition[]): string {
-  return inputs.flatMap(({ type, message }) => [...new Set(message ? message.split('\n') : [])].map((line) => `${type}: ${line}`)).join('\n');
+  return inputs
+    .flatMap(({ type, message }) => [...new Set(message ? message.split('\n') : [])].map((line) => `${type}: ${line}`))
+    .join('\n');
 }
 
 /** Folds the conditions whose type ends in `type` into one, by the rules of OpenShift's status syncer. */
