@@ -29,7 +29,9 @@ async function diagnose(connection: Connection): Promise<Report> {
 
 /** A page on the web can point a name of its own at this machine, but cannot make an address or a cluster's name its own. */
 function isOurHost(url: string): boolean {
-  return /^(localhost|[\d.]+|\[[\da-f:]+\]|console(\.openshift-console(\.svc(\.cluster\.local)?)?)?)$/.test(new URL(url).hostname);
+  return /^(localhost|[\d.]+|\[[\da-f:]+\]|console(\.openshift-console(\.svc(\.cluster\.local)?)?)?)$/.test(
+    new URL(url).hostname,
+  );
 }
 
 /** Serves the cluster's report, read-only, until the signal aborts. It returns once it is listening. */
@@ -42,7 +44,9 @@ export async function serveConsole({ connection, hostname, port, signal }: Conso
     .use(async (context, next) => (isOurHost(context.req.url) ? next() : context.text('Unknown host', 403)))
     .get('/health', (context) => context.text('ok'))
     .get('/report.json', async (context) => context.json(await report()))
-    .get('/', async (context) => context.html(renderHtml(await report()), 200, { refresh: String(REFRESH_SECONDS), 'cache-control': 'no-store' }));
+    .get('/', async (context) =>
+      context.html(renderHtml(await report()), 200, { refresh: String(REFRESH_SECONDS), 'cache-control': 'no-store' }),
+    );
   const server = serve({ fetch: app.fetch, hostname, port, overrideGlobalObjects: false }) as Server;
   await once(server, 'listening');
   const close = (): void => server.close().closeAllConnections();

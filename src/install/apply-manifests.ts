@@ -21,11 +21,17 @@ async function applyOne(client: Client, manifest: Manifest): Promise<void> {
   const namespace = resource.namespaced ? (manifest.metadata.namespace ?? 'default') : undefined;
   await client.apply(resource, { ...manifest, metadata: { ...manifest.metadata, namespace } }, MANAGER);
   // The one kind whose status is the installer's to give.
-  if (manifest.kind === api.Infrastructures.kind && manifest.status) await client.patch(resource, manifest.metadata, { status: manifest.status }, 'status');
+  if (manifest.kind === api.Infrastructures.kind && manifest.status)
+    await client.patch(resource, manifest.metadata, { status: manifest.status }, 'status');
 }
 
 /** Gives the server's objection, if it has a lasting one. Order does not matter, since what is missing is waited for. */
-async function applyPatiently(client: Client, manifest: Manifest, patientUntil: number, signal: AbortSignal): Promise<string | undefined> {
+async function applyPatiently(
+  client: Client,
+  manifest: Manifest,
+  patientUntil: number,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   for (let failures = 1; ; failures++) {
     try {
       await applyOne(client, manifest);
@@ -33,7 +39,8 @@ async function applyPatiently(client: Client, manifest: Manifest, patientUntil: 
     } catch (error) {
       signal.throwIfAborted();
       // A field that the kind does not have is reported as an internal error.
-      if (isStatus(error, 400, 413, 422) || messageOf(error).includes('failed to create typed patch object')) return messageOf(error);
+      if (isStatus(error, 400, 413, 422) || messageOf(error).includes('failed to create typed patch object'))
+        return messageOf(error);
       if (!isStatus(error, 0) && Date.now() > patientUntil) return messageOf(error);
     }
     await pause(backoff(failures, 50, failures < 20 ? 100 : SECOND), signal);
@@ -41,16 +48,23 @@ async function applyPatiently(client: Client, manifest: Manifest, patientUntil: 
 }
 
 /** Applies the files' objects, and throws every refusal at once, each with its file. */
-export async function applyManifests(client: Client, dir: ClusterDirectory, files: readonly ManifestFile[], signal: AbortSignal): Promise<void> {
+export async function applyManifests(
+  client: Client,
+  dir: ClusterDirectory,
+  files: readonly ManifestFile[],
+  signal: AbortSignal,
+): Promise<void> {
   const patientUntil = Date.now() + PATIENCE;
   const problems: InputProblem[] = [];
   const entries = files.flatMap(({ file, objects }) => objects.map((manifest) => ({ file, manifest })));
-  const isBasic = ({ manifest }: (typeof entries)[number]): number => Number([api.Namespaces.kind, api.Crds.kind].includes(manifest.kind));
+  const isBasic = ({ manifest }: (typeof entries)[number]): number =>
+    Number([api.Namespaces.kind, api.Crds.kind].includes(manifest.kind));
   await pMap(
     entries.toSorted((a, b) => isBasic(b) - isBasic(a)),
     async ({ file, manifest }) => {
       const message = await applyPatiently(client, manifest, patientUntil, signal);
-      if (message) problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
+      if (message)
+        problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
     },
     { concurrency: 32 },
   );

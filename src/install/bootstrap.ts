@@ -14,7 +14,8 @@ export function bootstrapStage(log: InstallLog, work: () => Promise<void>): Prom
     if (cause instanceof InvalidInput) throw cause;
     throw new SlipwayError('BootstrapIncomplete', `bootstrapping did not complete: ${messageOf(cause)}`, {
       exit: Exit.bootstrap,
-      remedy: "Check that this host can reach the API server, and read the control plane's logs (state/logs in a local cluster's directory).",
+      remedy:
+        "Check that this host can reach the API server, and read the control plane's logs (state/logs in a local cluster's directory).",
       cause,
     });
   });

@@ -29,15 +29,25 @@ export interface BringUpOptions {
  * Starts whatever part of the cluster is not running, applies the manifests that are new or changed,
  * and waits for all of it. Each step is safe to repeat, so this both installs, resumes and restarts.
  */
-export async function bringUp(dir: ClusterDirectory, planned: ClusterRecord, manifests: readonly ManifestFile[], options: BringUpOptions, { log, signal }: Run): Promise<Conclusion> {
+export async function bringUp(
+  dir: ClusterDirectory,
+  planned: ClusterRecord,
+  manifests: readonly ManifestFile[],
+  options: BringUpOptions,
+  { log, signal }: Run,
+): Promise<Conclusion> {
   const { timeout = LOCAL_TIMEOUT, binDir = planned.binDir } = options;
   const { plan } = planned;
   if (plan.nodes === 'real') await checkRealNodes();
-  const binaries = await log.stage('Release Binaries', () => obtainBinaries(findRelease(planned.release), { binDir, log, signal }));
+  const binaries = await log.stage('Release Binaries', () =>
+    obtainBinaries(findRelease(planned.release), { binDir, log, signal }),
+  );
 
   const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
   log.info(`Starting cluster ${record.infraID}: Kubernetes ${record.release} on ${plan.nodes} nodes`);
-  const { connection, joinSecrets, startedAt } = await log.stage('Machine Provisioning', () => launch(dir, record, binaries.dir));
+  const { connection, joinSecrets, startedAt } = await log.stage('Machine Provisioning', () =>
+    launch(dir, record, binaries.dir),
+  );
   const isFirst = Object.keys(record.applied).length === 0;
   const client = new Client(connection, { signal });
 
@@ -52,7 +62,13 @@ export async function bringUp(dir: ClusterDirectory, planned: ClusterRecord, man
       await markBootstrapComplete(client);
       await dir.save({ ...record, applied: Object.fromEntries(manifests.map(({ file, digest }) => [file, digest])) });
     });
-    const wait = { client, masters: plan.masters.replicas, since: isFirst ? undefined : startedAt, consoleProbe: true, log };
+    const wait = {
+      client,
+      masters: plan.masters.replicas,
+      since: isFirst ? undefined : startedAt,
+      consoleProbe: true,
+      log,
+    };
     return log.stage('Cluster Complete', () => waitForInstall(wait, deadline));
   };
 
@@ -61,7 +77,9 @@ export async function bringUp(dir: ClusterDirectory, planned: ClusterRecord, man
     const conclusion = await watchingPlatform(dir, record, signal, (watched) => scoped(watched, timeout, install));
     if (conclusion.exit !== Exit.success) return conclusion;
     log.info(isFirst ? 'Install complete!' : 'The cluster is up');
-    log.info(`To access the cluster as the system:admin user when using 'oc', run 'export KUBECONFIG=${shellWord(dir.kubeconfig)}'`);
+    log.info(
+      `To access the cluster as the system:admin user when using 'oc', run 'export KUBECONFIG=${shellWord(dir.kubeconfig)}'`,
+    );
     log.info(`Access the web console here: ${await consoleUrl(client)}`);
     log.stageTimes();
     return conclusion;

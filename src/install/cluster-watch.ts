@@ -21,19 +21,23 @@ export class ClusterWatch {
     const cache = new Cache(client, signal);
     const kinds = EVIDENCE_KINDS.filter((kind) => kind.install && (afterRestart || !kind.afterRestart));
     this.#server = client.server;
-    this.#informers = kinds.map(({ resource, namespace, fieldSelector }) => cache.informer(resource, { namespace, fieldSelector }));
+    this.#informers = kinds.map(({ resource, namespace, fieldSelector }) =>
+      cache.informer(resource, { namespace, fieldSelector }),
+    );
     cache.onState(onChange);
     for (const informer of this.#informers) informer.subscribe(onChange);
   }
 
   /** The error, if the server will not let these credentials see what is essential. */
   refusal(): unknown {
-    return this.#informers.find(({ resource, error }) => ESSENTIAL.includes(resource.kind) && isStatus(error, 401, 403))?.error;
+    return this.#informers.find(({ resource, error }) => ESSENTIAL.includes(resource.kind) && isStatus(error, 401, 403))
+      ?.error;
   }
 
   /** What is known now. While any watch is broken or has not listed, the server counts as unreachable: stale objects prove nothing. */
   snapshot(): Snapshot {
-    const isAnswered = ({ synced, error }: Informer<KubeObject>): boolean => (error === undefined ? synced : isStatus(error, 403, 404));
+    const isAnswered = ({ synced, error }: Informer<KubeObject>): boolean =>
+      error === undefined ? synced : isStatus(error, 403, 404);
     const unanswered = this.#informers.filter((informer) => !isAnswered(informer));
     if (unanswered.length > 0) {
       const reason = messageOf(unanswered.find(({ error }) => error !== undefined)?.error ?? 'it has not answered yet');
@@ -41,8 +45,12 @@ export class ClusterWatch {
     }
     const forbidden = this.#informers.filter(({ error }) => isStatus(error, 403));
     return snapshotOf(
-      this.#informers.filter(({ error }) => error === undefined).map((informer) => [informer.resource, informer.list()]),
-      forbidden.map(({ resource, scope }) => `${resource.plural}${scope.namespace ? ` in ${scope.namespace}` : ''}: forbidden`),
+      this.#informers
+        .filter(({ error }) => error === undefined)
+        .map((informer) => [informer.resource, informer.list()]),
+      forbidden.map(
+        ({ resource, scope }) => `${resource.plural}${scope.namespace ? ` in ${scope.namespace}` : ''}: forbidden`,
+      ),
     );
   }
 }

@@ -30,9 +30,17 @@ export async function probeConsole(client: Client, signal: AbortSignal): Promise
     if (url === undefined) return { state: 'failed', reason: 'Console `cluster` gives no URL yet' };
     const health = new URL('/health', url);
     const tls = { ca: await trustedFor(client, url) };
-    const dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, noProxy: health.hostname === LOOPBACK ? '*' : undefined });
-    const { statusCode } = await scoped(signal, 10 * SECOND, (scope) => request(health, { dispatcher, signal: scope }).then(async (response) => (await response.body.dump(), response))).finally(() => dispatcher.destroy());
-    return statusCode === 200 ? { state: 'answered' } : { state: 'failed', url, reason: `it answers with status ${statusCode}` };
+    const dispatcher = new EnvHttpProxyAgent({
+      connect: tls,
+      requestTls: tls,
+      noProxy: health.hostname === LOOPBACK ? '*' : undefined,
+    });
+    const { statusCode } = await scoped(signal, 10 * SECOND, (scope) =>
+      request(health, { dispatcher, signal: scope }).then(async (response) => (await response.body.dump(), response)),
+    ).finally(() => dispatcher.destroy());
+    return statusCode === 200
+      ? { state: 'answered' }
+      : { state: 'failed', url, reason: `it answers with status ${statusCode}` };
   } catch (error) {
     return { state: 'failed', url, reason: messageOf(error) };
   }

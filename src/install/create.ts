@@ -34,7 +34,10 @@ async function configText(dir: string, file: string): Promise<string> {
   if (found && !found.isFile()) throw new InvalidInput('InvalidConfig', [{ file, path: '', message: 'is not a file' }]);
   if (found) return readFile(file, 'utf8');
   const misnamed = (await listFolder(dir)).find((name) => /^install[-_]?config\.(ya?ml|json)(\.txt)?$/i.test(name));
-  if (misnamed) throw new InvalidInput('InvalidConfig', [{ file: join(dir, misnamed), path: '', message: `must be named ${CONFIG}` }]);
+  if (misnamed)
+    throw new InvalidInput('InvalidConfig', [
+      { file: join(dir, misnamed), path: '', message: `must be named ${CONFIG}` },
+    ]);
   if ((await new ClusterDirectory(dir).read())?.phase === 'launched') {
     const message = `is missing; put it back, or start the cluster as it is with: ${new ClusterDirectory(dir).command('start')}`;
     throw new InvalidInput('InvalidConfig', [{ file, path: '', message }]);
@@ -51,7 +54,11 @@ export async function createInstallConfig({ dir, release, rehearse = false }: Cr
 }
 
 /** Checks the config, then runs `work` on the cluster's directory with its record and manifests brought up to date. */
-async function withAssets<T>(options: CreateOptions, { log }: Run, work: (dir: ClusterDirectory, record: ClusterRecord, config: Config) => Promise<T>): Promise<T> {
+async function withAssets<T>(
+  options: CreateOptions,
+  { log }: Run,
+  work: (dir: ClusterDirectory, record: ClusterRecord, config: Config) => Promise<T>,
+): Promise<T> {
   const config = await createInstallConfig(options);
   const rehearsal = options.rehearse ?? false;
   const dir = new ClusterDirectory(rehearsal ? join(options.dir, REHEARSAL) : options.dir);
@@ -64,7 +71,12 @@ async function withAssets<T>(options: CreateOptions, { log }: Run, work: (dir: C
       await destroyCluster(dir, existing, log);
       existing = undefined;
     }
-    const record = await recordFor(dir, existing, { plan: config.plan, configFile: config.file, release: options.release, rehearsal });
+    const record = await recordFor(dir, existing, {
+      plan: config.plan,
+      configFile: config.file,
+      release: options.release,
+      rehearsal,
+    });
     // Saved before any manifest, since those carry its IDs.
     if (record.phase === 'planned') await dir.save(record);
     const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config));
@@ -87,7 +99,11 @@ export function createCluster(options: CreateOptions, run: Run): Promise<Conclus
 }
 
 const REMARKS = {
-  refused: { code: 'RealInstallWouldRefuse', lead: 'A real install would refuse', remedy: 'Change it before a real install.' },
+  refused: {
+    code: 'RealInstallWouldRefuse',
+    lead: 'A real install would refuse',
+    remedy: 'Change it before a real install.',
+  },
   mapped: { code: 'SettingMapped', lead: 'Done another way:', remedy: '' },
   'not-exercised': { code: 'NotExercised', lead: 'Not exercised:', remedy: '' },
 } as const;
@@ -99,7 +115,14 @@ function remarkText(remark: Remark): string {
 function withRemarks(report: Report, remarks: readonly Remark[], rehearsal: boolean): Report {
   const asNote = (remark: Remark): Cause => {
     const { code, remedy } = REMARKS[remark.kind];
-    return { code, message: remarkText(remark), remedy, objects: [], symptoms: [], evidence: [{ source: problemSource(remark), text: remark.path }] };
+    return {
+      code,
+      message: remarkText(remark),
+      remedy,
+      objects: [],
+      symptoms: [],
+      evidence: [{ source: problemSource(remark), text: remark.path }],
+    };
   };
   return {
     ...report,

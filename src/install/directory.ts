@@ -58,7 +58,9 @@ export class ClusterDirectory {
 
   /** The directory of an existing cluster: this one, or else its rehearsal. */
   static existing(path: string): ClusterDirectory {
-    const found = [path, join(path, REHEARSAL)].map((candidate) => new ClusterDirectory(candidate)).find((dir) => existsSync(dir.recordFile));
+    const found = [path, join(path, REHEARSAL)]
+      .map((candidate) => new ClusterDirectory(candidate))
+      .find((dir) => existsSync(dir.recordFile));
     if (found) return found;
     throw new SlipwayError('NoCluster', `${resolve(path)} holds no cluster that Slipway made`);
   }
@@ -76,21 +78,29 @@ export class ClusterDirectory {
 
   async read(): Promise<ClusterRecord | undefined> {
     const record = await readJson<ClusterRecord>(this.recordFile).catch((cause: unknown) => {
-      if (cause instanceof SyntaxError) throw new SlipwayError('DamagedDirectory', `${this.recordFile} is damaged: ${cause.message}`);
+      if (cause instanceof SyntaxError)
+        throw new SlipwayError('DamagedDirectory', `${this.recordFile} is damaged: ${cause.message}`);
       throw cause;
     });
     if (record === undefined || record.formatVersion === FORMAT_VERSION) return record;
-    throw new SlipwayError('UnknownFormat', `${this.path} has format version ${record.formatVersion}, and this Slipway reads version ${FORMAT_VERSION}`, {
-      remedy: 'Use the Slipway that made it, or a later one.',
-    });
+    throw new SlipwayError(
+      'UnknownFormat',
+      `${this.path} has format version ${record.formatVersion}, and this Slipway reads version ${FORMAT_VERSION}`,
+      {
+        remedy: 'Use the Slipway that made it, or a later one.',
+      },
+    );
   }
 
   /** The record of a cluster that has been started, and has not been destroyed. */
   async launched(): Promise<ClusterRecord> {
     const record = await this.read();
     if (record?.phase === 'launched') return record;
-    const [what, command] = record?.phase === 'destroying' ? ['is partly destroyed', 'destroy'] : ['has not been created', 'create'];
-    throw new SlipwayError('NoCluster', `the cluster in ${this.path} ${what}`, { remedy: `Run: ${this.command(`${command} cluster`)}` });
+    const [what, command] =
+      record?.phase === 'destroying' ? ['is partly destroyed', 'destroy'] : ['has not been created', 'create'];
+    throw new SlipwayError('NoCluster', `the cluster in ${this.path} ${what}`, {
+      remedy: `Run: ${this.command(`${command} cluster`)}`,
+    });
   }
 
   async save(record: ClusterRecord): Promise<ClusterRecord> {
@@ -101,7 +111,10 @@ export class ClusterDirectory {
   /** Runs `work` as the only command that is changing this directory. */
   async exclusively<T>(work: () => Promise<T>): Promise<T> {
     const unlock = await tryLock(`directory/${this.identity()}`);
-    if (!unlock) throw new SlipwayError('Busy', `another slipway command is working on ${this.path}`, { remedy: 'Wait for it to end, or stop it.' });
+    if (!unlock)
+      throw new SlipwayError('Busy', `another slipway command is working on ${this.path}`, {
+        remedy: 'Wait for it to end, or stop it.',
+      });
     try {
       return await work();
     } finally {
@@ -114,4 +127,3 @@ export class ClusterDirectory {
     return `slipway ${words} --dir ${shellWord(this.path)}`;
   }
 }
-

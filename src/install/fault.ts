@@ -16,11 +16,18 @@ async function machineNamed({ platform: { instances } }: ClusterDirectory, given
   for (const candidate of names) {
     if ((await instances.get(candidate))?.hostname === name) return candidate;
   }
-  throw new SlipwayError('NoSuchMachine', `the cluster has no machine ${given}`, { remedy: `Its machines are: ${names.slice(0, 20).join(', ')}${names.length > 20 ? ', ...' : ''}` });
+  throw new SlipwayError('NoSuchMachine', `the cluster has no machine ${given}`, {
+    remedy: `Its machines are: ${names.slice(0, 20).join(', ')}${names.length > 20 ? ', ...' : ''}`,
+  });
 }
 
 /** Pulls or pushes a machine's plug, behind the cluster's back, and returns once the platform has done it. */
-export async function injectFault(path: string, action: PowerRequest['action'], machine: string, signal: AbortSignal): Promise<string> {
+export async function injectFault(
+  path: string,
+  action: PowerRequest['action'],
+  machine: string,
+  signal: AbortSignal,
+): Promise<string> {
   const dir = ClusterDirectory.existing(path);
   const record = await dir.launched();
   const name = await machineNamed(dir, machine);
@@ -34,10 +41,14 @@ export async function injectFault(path: string, action: PowerRequest['action'], 
     await power.set(name, { id, action });
     while (!deadline.aborted) {
       const { request, state, message } = (await status.get(name)) ?? {};
-      if (request === id && state === 'error') throw new SlipwayError('BootFailed', `${name}: ${message}`, { exit: Exit.infrastructure });
+      if (request === id && state === 'error')
+        throw new SlipwayError('BootFailed', `${name}: ${message}`, { exit: Exit.infrastructure });
       if (request === id) return `${DONE[action]} ${record.plan.nodes} machine ${name}`;
       await bell.wait(SECOND, deadline);
     }
-    throw new SlipwayError('NoAnswer', `the platform has not yet carried out ${action} of ${name}`, { exit: Exit.infrastructure, remedy: `Its logs are in ${dir.logs}` });
+    throw new SlipwayError('NoAnswer', `the platform has not yet carried out ${action} of ${name}`, {
+      exit: Exit.infrastructure,
+      remedy: `Its logs are in ${dir.logs}`,
+    });
   });
 }

@@ -20,16 +20,26 @@ async function digestOnDisk(path: string): Promise<string | undefined> {
  * Writes the manifests whose content has changed since they were last generated, and gives every one's digest.
  * The user's edits and deletions stand. Where an edit meets a change, nothing is written.
  */
-export async function writeGenerated(dir: ClusterDirectory, before: ClusterRecord['generated'], manifests: ReadonlyMap<string, Manifest>): Promise<ClusterRecord['generated']> {
-  const texts = new Map([...manifests].map(([file, manifest]) => [file, dump(JSON.parse(JSON.stringify(manifest)), { lineWidth: -1 })]));
+export async function writeGenerated(
+  dir: ClusterDirectory,
+  before: ClusterRecord['generated'],
+  manifests: ReadonlyMap<string, Manifest>,
+): Promise<ClusterRecord['generated']> {
+  const texts = new Map(
+    [...manifests].map(([file, manifest]) => [file, dump(JSON.parse(JSON.stringify(manifest)), { lineWidth: -1 })]),
+  );
   const after = Object.fromEntries([...texts].map(([file, text]) => [file, digest(text)]));
   const changed = Object.keys({ ...before, ...after }).filter((file) => before[file] !== after[file]);
 
   const found = await Promise.all(changed.map((file) => digestOnDisk(join(dir.path, file))));
   const edited = changed.filter((file, index) => ![undefined, before[file], after[file]].includes(found[index]));
   if (edited.length > 0) {
-    const message = 'has been edited, and install-config.yaml now asks for other content; move it away, and make your edit again in the new one';
-    throw new InvalidInput('ManifestConflict', edited.map((file) => ({ file: join(dir.path, file), path: '', message })));
+    const message =
+      'has been edited, and install-config.yaml now asks for other content; move it away, and make your edit again in the new one';
+    throw new InvalidInput(
+      'ManifestConflict',
+      edited.map((file) => ({ file: join(dir.path, file), path: '', message })),
+    );
   }
   await Promise.all(
     changed.map((file) => {

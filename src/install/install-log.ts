@@ -39,7 +39,9 @@ export class InstallLog implements Log {
   toFile(level: Level, message: string): void {
     if (this.#file === undefined) return;
     try {
-      appendFileSync(this.#file, `time="${timestamp(Date.now())}" level=${level} msg=${JSON.stringify(message)}\n`, { mode: 0o600 });
+      appendFileSync(this.#file, `time="${timestamp(Date.now())}" level=${level} msg=${JSON.stringify(message)}\n`, {
+        mode: 0o600,
+      });
     } catch (error) {
       // A full disk must not keep `destroy` from freeing it.
       const file = this.#file;

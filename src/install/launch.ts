@@ -21,7 +21,12 @@ import { apiUrl, masterMachine } from './manifests.ts';
 export const PLATFORM_DAEMON = 'platform';
 
 /** Paths and ports inside a real control-plane host. */
-const HOST = { dataDir: '/var/lib/slipway', binDir: '/opt/slipway/bin', platformDir: '/run/slipway/platform', ports: { api: 6443, etcd: 2379, etcdPeer: 2380 } };
+const HOST = {
+  dataDir: '/var/lib/slipway',
+  binDir: '/opt/slipway/bin',
+  platformDir: '/run/slipway/platform',
+  ports: { api: 6443, etcd: 2379, etcdPeer: 2380 },
+};
 
 export function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[] {
   return [LOOPBACK, 'localhost', `api.${name}.${baseDomain}`, `api-int.${name}.${baseDomain}`];
@@ -29,7 +34,9 @@ export function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[
 
 /** Where the control plane keeps its keys and etcd, as seen from outside any host. */
 export function dataDirOf(dir: ClusterDirectory, record: ClusterRecord): string {
-  return record.plan.nodes === 'real' ? join(dir.disks, masterMachine(record, 0).metadata.name, HOST.dataDir) : dir.controlPlane;
+  return record.plan.nodes === 'real'
+    ? join(dir.disks, masterMachine(record, 0).metadata.name, HOST.dataDir)
+    : dir.controlPlane;
 }
 
 function platformSettings(record: ClusterRecord, binDir: string, ca: string): LocalPlatform {
@@ -37,7 +44,10 @@ function platformSettings(record: ClusterRecord, binDir: string, ca: string): Lo
   const { nodes, networking: networks, faults, masters, workers } = record.plan;
   // The first master is the first host to be made, so its address is known before it exists.
   const [first = 0] = hostNumbers(networks.machineNetworks);
-  const server = nodes === 'real' ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${HOST.ports.api}` : apiUrl(record);
+  const server =
+    nodes === 'real'
+      ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${HOST.ports.api}`
+      : apiUrl(record);
   const hostNames = { master: masters.hosts, worker: workers.hosts };
   return { infraID, nodes, release, masters: masters.replicas, binDir, networks, ports, server, ca, faults, hostNames };
 }
@@ -62,13 +72,24 @@ async function makeFirstMaster(dir: ClusterDirectory, record: ClusterRecord): Pr
 
 async function refuseTakenPorts({ ports, plan }: ClusterRecord, running: ReadonlyMap<string, unknown>): Promise<void> {
   const holders: [number, string][] =
-    plan.nodes === 'simulated' ? [[ports.api, 'kube-apiserver'], [ports.etcd, 'etcd'], [ports.etcdPeer, 'etcd'], [ports.console, PLATFORM_DAEMON]] : [];
+    plan.nodes === 'simulated'
+      ? [
+          [ports.api, 'kube-apiserver'],
+          [ports.etcd, 'etcd'],
+          [ports.etcdPeer, 'etcd'],
+          [ports.console, PLATFORM_DAEMON],
+        ]
+      : [];
   for (const [port, daemon] of holders) {
     if (running.has(daemon) || (await isPortFree(port))) continue;
-    throw new SlipwayError('PortInUse', `another program listens on ${LOOPBACK}:${port}, which this cluster's ${daemon} needs`, {
-      exit: Exit.infrastructure,
-      remedy: `Find it with: ss -ltnp sport = :${port}`,
-    });
+    throw new SlipwayError(
+      'PortInUse',
+      `another program listens on ${LOOPBACK}:${port}, which this cluster's ${daemon} needs`,
+      {
+        exit: Exit.infrastructure,
+        remedy: `Find it with: ss -ltnp sport = :${port}`,
+      },
+    );
   }
 }
 
@@ -96,12 +117,23 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
   const joinSecrets = isNew ? await makeFirstMaster(dir, record) : [];
 
   const startedAt = isUp ? undefined : Date.now();
-  if (!isUp) await startDaemon(owner, { name: PLATFORM_DAEMON, ...selfCommand('platform', `--dir=${dir.path}`) }, join(dir.logs, `${PLATFORM_DAEMON}.log`));
+  if (!isUp)
+    await startDaemon(
+      owner,
+      { name: PLATFORM_DAEMON, ...selfCommand('platform', `--dir=${dir.path}`) },
+      join(dir.logs, `${PLATFORM_DAEMON}.log`),
+    );
 
   const { clusterID, infraID, plan, rehearsal } = record;
   const connection = await connectAs({ name: 'system:admin', groups: ['system:masters'] }, apiUrl(record), dataDir);
   // `oc project` writes to the kubeconfig, so one that exists is the user's.
-  if (!(await readText(dir.kubeconfig))) await writePrivate(dir.kubeconfig, kubeconfigText({ name: plan.name, ...connection }, 'admin', connection));
-  await writeJson(dir.metadata, { clusterName: plan.name, clusterID, infraID, local: { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined } });
+  if (!(await readText(dir.kubeconfig)))
+    await writePrivate(dir.kubeconfig, kubeconfigText({ name: plan.name, ...connection }, 'admin', connection));
+  await writeJson(dir.metadata, {
+    clusterName: plan.name,
+    clusterID,
+    infraID,
+    local: { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined },
+  });
   return { connection, joinSecrets, startedAt };
 }

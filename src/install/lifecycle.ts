@@ -16,7 +16,9 @@ export function start(path: string, options: BringUpOptions, run: Run): Promise<
   return withCluster(path, run, async (dir) => {
     const record = await dir.launched();
     if (Object.keys(record.applied).length > 0) return bringUp(dir, record, [], options, run);
-    throw new SlipwayError('InstallUnfinished', `the install in ${dir.path} has not finished`, { remedy: 'Run its `slipway create cluster` command again.' });
+    throw new SlipwayError('InstallUnfinished', `the install in ${dir.path} has not finished`, {
+      remedy: 'Run its `slipway create cluster` command again.',
+    });
   });
 }
 
@@ -24,7 +26,7 @@ export function start(path: string, options: BringUpOptions, run: Run): Promise<
 export function stop(path: string, run: Run): Promise<string> {
   return withCluster(path, run, async (dir) => {
     const record = await dir.launched();
-    await stopAll(dir.owner(record), record);
+    await stopAll(dir.owner(record), await dir.platform.settings());
     return `Stopped cluster ${record.infraID}. Its data is kept; bring it back with: ${dir.command('start')}`;
   });
 }

@@ -17,11 +17,19 @@ function machineLabels({ infraID }: ClusterRecord, role: Role): Record<string, s
 }
 
 function machineSpec({ additionalNetworks, instanceType }: Pool): NonNullable<Machine['spec']> {
-  return { providerSpec: { value: { kind: 'LocalProviderSpec', additionalNetworks: additionalNetworks || undefined, instanceType } } };
+  return {
+    providerSpec: {
+      value: { kind: 'LocalProviderSpec', additionalNetworks: additionalNetworks || undefined, instanceType },
+    },
+  };
 }
 
 export function masterMachine(record: ClusterRecord, index: number): Manifest & Machine {
-  const metadata = { namespace: MACHINE_NAMESPACE, name: `${record.infraID}-master-${index}`, labels: machineLabels(record, 'master') };
+  const metadata = {
+    namespace: MACHINE_NAMESPACE,
+    name: `${record.infraID}-master-${index}`,
+    labels: machineLabels(record, 'master'),
+  };
   // A real master holds the only copy of etcd, so a slip of `oc delete machine` must not take the cluster with it.
   const hooks = [{ name: 'EtcdQuorumOperator', owner: 'clusteroperator/etcd' }];
   const lifecycleHooks = record.plan.nodes === 'real' ? { preDrain: hooks, preTerminate: hooks } : undefined;
@@ -33,7 +41,11 @@ function workerSet(record: ClusterRecord): Manifest {
   const matchLabels = { [Label.cluster]: record.infraID, [Label.machineSet]: name };
   const labels = machineLabels(record, 'worker');
   const template = { metadata: { labels: { ...labels, ...matchLabels } }, spec: machineSpec(record.plan.workers) };
-  return manifestOf(api.MachineSets, { namespace: MACHINE_NAMESPACE, name, labels }, { spec: { replicas: record.plan.workers.replicas, selector: { matchLabels }, template } });
+  return manifestOf(
+    api.MachineSets,
+    { namespace: MACHINE_NAMESPACE, name, labels },
+    { spec: { replicas: record.plan.workers.replicas, selector: { matchLabels }, template } },
+  );
 }
 
 function infrastructure(record: ClusterRecord): Manifest {
@@ -47,19 +59,35 @@ function infrastructure(record: ClusterRecord): Manifest {
     controlPlaneTopology: masters.replicas === 2 ? 'DualReplica' : topology(masters.replicas),
     infrastructureTopology: topology(workers.replicas || masters.replicas),
   };
-  return manifestOf(api.Infrastructures, { name: 'cluster' }, { spec: { platformSpec: { type: 'External', external: { platformName: 'local' } } }, status });
+  return manifestOf(
+    api.Infrastructures,
+    { name: 'cluster' },
+    { spec: { platformSpec: { type: 'External', external: { platformName: 'local' } } }, status },
+  );
 }
 
 /** What makes this cluster different from any other of its release, by the file that holds it. */
 export function clusterManifests(record: ClusterRecord, { redacted }: PlannedInstall): Map<string, Manifest> {
   const { masters, workers } = record.plan;
   return new Map<string, Manifest>([
-    ['manifests/cluster-config.yaml', manifestOf(api.ConfigMaps, INSTALL_CONFIG, { data: { 'install-config': redacted } })],
+    [
+      'manifests/cluster-config.yaml',
+      manifestOf(api.ConfigMaps, INSTALL_CONFIG, { data: { 'install-config': redacted } }),
+    ],
     ['manifests/cluster-infrastructure-02-config.yaml', infrastructure(record)],
-    ['manifests/cluster-scheduler-02-config.yaml', manifestOf(api.Schedulers, { name: 'cluster' }, { spec: { mastersSchedulable: workers.replicas === 0 } })],
-    ['manifests/cvo-overrides.yaml', manifestOf(api.ClusterVersions, { name: 'version' }, { spec: { clusterID: record.clusterID } })],
+    [
+      'manifests/cluster-scheduler-02-config.yaml',
+      manifestOf(api.Schedulers, { name: 'cluster' }, { spec: { mastersSchedulable: workers.replicas === 0 } }),
+    ],
+    [
+      'manifests/cvo-overrides.yaml',
+      manifestOf(api.ClusterVersions, { name: 'version' }, { spec: { clusterID: record.clusterID } }),
+    ],
     ['manifests/openshift-config-namespace.yaml', manifestOf(api.Namespaces, { name: CONFIG_NAMESPACE })],
-    ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [`openshift/99_openshift-cluster-api_master-machines-${index}.yaml`, masterMachine(record, index)]),
+    ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [
+      `openshift/99_openshift-cluster-api_master-machines-${index}.yaml`,
+      masterMachine(record, index),
+    ]),
     ['openshift/99_openshift-cluster-api_worker-machineset-0.yaml', workerSet(record)],
   ]);
 }

@@ -58,7 +58,12 @@ async function runReal({ dir, platform, log, signal }: PlatformRun): Promise<voi
 }
 
 /** Runs a cluster's local platform until the signal aborts. If its directory is deleted, it ends all of the cluster's processes. */
-export async function runPlatform(dir: ClusterDirectory, workloadFor: (run: PlatformRun) => Workload, log: Log, stop: AbortSignal): Promise<void> {
+export async function runPlatform(
+  dir: ClusterDirectory,
+  workloadFor: (run: PlatformRun) => Workload,
+  log: Log,
+  stop: AbortSignal,
+): Promise<void> {
   const record = await dir.launched();
   const platform = await dir.platform.settings();
   const owner = dir.owner(record);
@@ -68,9 +73,12 @@ export async function runPlatform(dir: ClusterDirectory, workloadFor: (run: Plat
       while (!signal.aborted && existsSync(dir.recordFile)) await pause(2 * SECOND, signal);
       end();
     };
-    await Promise.all([platform.nodes === 'real' ? runReal(run) : runSimulated(run, workloadFor(run)), watchDirectory()]).catch((error: unknown) => {
+    await Promise.all([
+      platform.nodes === 'real' ? runReal(run) : runSimulated(run, workloadFor(run)),
+      watchDirectory(),
+    ]).catch((error: unknown) => {
       if (!signal.aborted) throw error;
     });
   });
-  if (!stop.aborted) await stopAll(owner, record, 0);
+  if (!stop.aborted) await stopAll(owner, platform, 0);
 }

@@ -17,11 +17,16 @@ const START_ALLOWANCE = 3 * SECOND;
 async function processTrouble(dir: ClusterDirectory, record: ClusterRecord): Promise<SlipwayError | undefined> {
   const failure = (await readFailures(dir.logs)).find(({ count }) => count >= HOPELESS);
   if (failure) {
-    return new SlipwayError('ControlPlaneFailed', `${failure.name} does not stay up: it ${failure.message}`, { exit: Exit.bootstrap, remedy: `Its log is ${failure.logFile}` });
+    return new SlipwayError('ControlPlaneFailed', `${failure.name} does not stay up: it ${failure.message}`, {
+      exit: Exit.bootstrap,
+      remedy: `Its log is ${failure.logFile}`,
+    });
   }
   const first = await dir.platform.status.get(masterMachine(record, 0).metadata.name);
   if (first?.state !== 'error' || !first.instance.controlPlane) return undefined;
-  return new SlipwayError('BootFailed', `${first.instance.name} did not boot: ${first.message}`, { exit: Exit.infrastructure });
+  return new SlipwayError('BootFailed', `${first.instance.name} did not boot: ${first.message}`, {
+    exit: Exit.infrastructure,
+  });
 }
 
 export async function refuseStopped(dir: ClusterDirectory, record: ClusterRecord): Promise<void> {
@@ -38,7 +43,12 @@ export async function refuseStopped(dir: ClusterDirectory, record: ClusterRecord
  * Runs `work`, and ends it at once with the cause if the cluster's own processes cannot run.
  * The API server cannot report that, so it is read from the directory.
  */
-export function watchingPlatform<T>(dir: ClusterDirectory, record: ClusterRecord, outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export function watchingPlatform<T>(
+  dir: ClusterDirectory,
+  record: ClusterRecord,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   return scoped(outer, undefined, async (signal) => {
     const working = work(signal);
     const watch = async (): Promise<T> => {

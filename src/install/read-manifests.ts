@@ -43,15 +43,21 @@ async function readOne(dir: ClusterDirectory, file: string, problems: InputProbl
     const text = new TextDecoder().decode(await readFile(path));
     const documents = loadAll(text, { schema: CORE_SCHEMA.withTags(mergeTag) }).filter((document) => document !== null);
     refuseExpansion(documents);
-    const objects = documents.flatMap((document) => list.safeParse(document).data?.items ?? [document]).flatMap((item) => {
-      const { data, error } = manifest.safeParse(item);
-      for (const issue of error?.issues ?? []) problems.push({ file: path, path: issue.path.join('.'), message: issue.message });
-      return data ?? [];
-    });
+    const objects = documents
+      .flatMap((document) => list.safeParse(document).data?.items ?? [document])
+      .flatMap((item) => {
+        const { data, error } = manifest.safeParse(item);
+        for (const issue of error?.issues ?? [])
+          problems.push({ file: path, path: issue.path.join('.'), message: issue.message });
+        return data ?? [];
+      });
     return [{ file, digest: digest(text), objects }];
   } catch (error) {
     // The reason alone: the full message quotes the file, which may be a Secret.
-    const where = error instanceof YAMLException ? { line: (error.mark?.line ?? 0) + 1, message: error.reason } : { message: messageOf(error) };
+    const where =
+      error instanceof YAMLException
+        ? { line: (error.mark?.line ?? 0) + 1, message: error.reason }
+        : { message: messageOf(error) };
     problems.push({ file: path, path: '', ...where });
     return [];
   }

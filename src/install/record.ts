@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { sameJson } from '../kube/write-status.ts';
-import { findRelease } from '../release/releases.ts';
+import { DEFAULT_RELEASE, findRelease } from '../release/releases.ts';
 import { InvalidInput, SlipwayError } from '../system/errors.ts';
 import { listFolder } from '../system/files.ts';
 import { freePorts, isPortFree } from '../system/ports.ts';
@@ -18,12 +18,23 @@ export interface Request {
 }
 
 export function infraIdOf(name: string): string {
-  const base = name.replace(/[^A-Za-z0-9]+/g, '-').slice(0, 21).replace(/-$/, '');
+  const base = name
+    .replace(/[^A-Za-z0-9]+/g, '-')
+    .slice(0, 21)
+    .replace(/-$/, '');
   return `${base}-${randomText(5)}`;
 }
 
 /** The settings that a cluster cannot change once it has started, by their names in the config. */
-function fixedSettings({ name, baseDomain, platform, nodes, masters, workers, networking }: ClusterPlan): Record<string, unknown> {
+function fixedSettings({
+  name,
+  baseDomain,
+  platform,
+  nodes,
+  masters,
+  workers,
+  networking,
+}: ClusterPlan): Record<string, unknown> {
   return {
     'metadata.name': name,
     baseDomain,
@@ -36,7 +47,11 @@ function fixedSettings({ name, baseDomain, platform, nodes, masters, workers, ne
   };
 }
 
-function refuseChanges(dir: ClusterDirectory, existing: ClusterRecord, { plan, configFile, release = existing.release }: Request): void {
+function refuseChanges(
+  dir: ClusterDirectory,
+  existing: ClusterRecord,
+  { plan, configFile, release = existing.release }: Request,
+): void {
   const before: Record<string, unknown> = { ...fixedSettings(existing.plan), '--release': existing.release };
   const after: Record<string, unknown> = { ...fixedSettings(plan), '--release': release };
   const problems = Object.keys(before)
@@ -51,19 +66,29 @@ function refuseChanges(dir: ClusterDirectory, existing: ClusterRecord, { plan, c
 
 /** `destroy` removes these, so they must be ours from the start. */
 async function refuseForeignFiles(dir: ClusterDirectory): Promise<void> {
-  const inState = (await listFolder(dir.state)).filter((name) => !name.startsWith('cluster.json.')).map((name) => join(dir.state, name));
+  const inState = (await listFolder(dir.state))
+    .filter((name) => !name.startsWith('cluster.json.'))
+    .map((name) => join(dir.state, name));
   const [foreign] = [dir.metadata, dir.kubeconfig, ...inState].filter((path) => existsSync(path));
-  if (foreign) throw new SlipwayError('ForeignDirectory', `${foreign} exists, and belongs to no cluster of Slipway's`, { remedy: 'Use another --dir.' });
+  if (foreign)
+    throw new SlipwayError('ForeignDirectory', `${foreign} exists, and belongs to no cluster of Slipway's`, {
+      remedy: 'Use another --dir.',
+    });
 }
 
 async function portsFor(existing: ClusterRecord | undefined): Promise<ClusterRecord['ports']> {
-  if (existing && (await Promise.all(Object.values(existing.ports).map(isPortFree))).every(Boolean)) return existing.ports;
+  if (existing && (await Promise.all(Object.values(existing.ports).map(isPortFree))).every(Boolean))
+    return existing.ports;
   const api = await freePorts(4);
   return { api, console: api + 1, etcd: api + 2, etcdPeer: api + 3 };
 }
 
 /** The record for what is now asked: a new one, or the existing one with the changes that it can take. */
-export async function recordFor(dir: ClusterDirectory, existing: ClusterRecord | undefined, request: Request): Promise<ClusterRecord> {
+export async function recordFor(
+  dir: ClusterDirectory,
+  existing: ClusterRecord | undefined,
+  request: Request,
+): Promise<ClusterRecord> {
   const { plan, rehearsal } = request;
   if (existing?.phase === 'launched') {
     refuseChanges(dir, existing, request);
@@ -74,7 +99,7 @@ export async function recordFor(dir: ClusterDirectory, existing: ClusterRecord |
     formatVersion: FORMAT_VERSION,
     clusterID: existing?.clusterID ?? randomUUID(),
     infraID: existing?.plan.name === plan.name ? existing.infraID : infraIdOf(plan.name),
-    release: findRelease(request.release ?? existing?.release).version,
+    release: findRelease(request.release ?? existing?.release ?? DEFAULT_RELEASE).version,
     plan,
     ports: await portsFor(existing),
     rehearsal,

@@ -1,5 +1,6 @@
 import { rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { LocalPlatform } from '../providers/local/driver.ts';
 import { stopRealNodes } from '../providers/local/real/driver.ts';
 import { SECOND } from '../system/duration.ts';
 import { hasCode } from '../system/errors.ts';
@@ -22,14 +23,16 @@ async function stopProcesses(owner: string, graceMs: number): Promise<void> {
     const daemons = [...findDaemons(owner)].filter(([, { pid }]) => pid !== process.pid);
     if (daemons.length === 0) return;
     const turn = Math.min(...daemons.map(([name]) => stopOrder(name)));
-    await Promise.all(daemons.filter(([name]) => stopOrder(name) === turn).map(([, daemon]) => stopDaemon(daemon, graceMs)));
+    await Promise.all(
+      daemons.filter(([name]) => stopOrder(name) === turn).map(([, daemon]) => stopDaemon(daemon, graceMs)),
+    );
   }
 }
 
 /** Ends the platform, the control plane and every real host. It needs no file, so it works when the directory is gone. */
-export async function stopAll(owner: string, { infraID, plan }: ClusterRecord, graceMs = 5 * SECOND): Promise<void> {
+export async function stopAll(owner: string, platform: LocalPlatform | undefined, graceMs = 5 * SECOND): Promise<void> {
   await stopProcesses(owner, graceMs);
-  if (plan.nodes === 'real') await stopRealNodes({ infraID });
+  if (platform?.nodes === 'real') await stopRealNodes(platform);
 }
 
 async function removeIfEmpty(path: string): Promise<void> {
@@ -43,9 +46,13 @@ export async function destroyCluster(dir: ClusterDirectory, record: ClusterRecor
   await dir.save({ ...record, phase: 'destroying' }).catch((error: unknown) => {
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
   });
-  await stopAll(dir.owner(record), record, 0);
+  await stopAll(dir.owner(record), await dir.platform.settings().catch(() => undefined), 0);
   for (const path of await removeGenerated(dir, record.generated)) log.warn(`Kept your edited manifest as ${path}`);
-  const state = (await listFolder(dir.state)).map((name) => join(dir.state, name)).filter((path) => path !== dir.recordFile);
-  for (const path of [dir.kubeconfig, dir.metadata, ...state, dir.recordFile]) await rm(path, { recursive: true, force: true });
-  for (const path of [dir.state, dirname(dir.kubeconfig), ...MANIFEST_FOLDERS.map((folder) => join(dir.path, folder))]) await removeIfEmpty(path);
+  const state = (await listFolder(dir.state))
+    .map((name) => join(dir.state, name))
+    .filter((path) => path !== dir.recordFile);
+  for (const path of [dir.kubeconfig, dir.metadata, ...state, dir.recordFile])
+    await rm(path, { recursive: true, force: true });
+  for (const path of [dir.state, dirname(dir.kubeconfig), ...MANIFEST_FOLDERS.map((folder) => join(dir.path, folder))])
+    await removeIfEmpty(path);
 }

@@ -28,13 +28,22 @@ async function defaultTimeout(connection: Connection): Promise<number> {
 }
 
 /** Waits, read-only, for a stage of any cluster's install, Slipway's or OpenShift's. */
-export async function waitFor(stage: 'bootstrap-complete' | 'install-complete', connection: Connection, options: WaitOptions, { log, signal }: Run): Promise<Conclusion> {
+export async function waitFor(
+  stage: 'bootstrap-complete' | 'install-complete',
+  connection: Connection,
+  options: WaitOptions,
+  { log, signal }: Run,
+): Promise<Conclusion> {
   const { workers, consoleProbe } = options;
   const dir = options.dir === undefined ? undefined : new ClusterDirectory(options.dir);
   const record = await dir?.read();
   if (dir && record) log.open(dir.installLog);
   const timeout = options.timeout ?? (record ? LOCAL_TIMEOUT : await defaultTimeout(connection));
-  announceWait(log, timeout, `${stage === 'install-complete' ? 'the install' : 'bootstrapping'} at ${connection.server} to complete`);
+  announceWait(
+    log,
+    timeout,
+    `${stage === 'install-complete' ? 'the install' : 'bootstrapping'} at ${connection.server} to complete`,
+  );
 
   const wait = async (deadline: AbortSignal): Promise<Conclusion> => {
     const client = new Client(connection, { signal: deadline });
@@ -47,7 +56,10 @@ export async function waitFor(stage: 'bootstrap-complete' | 'install-complete', 
     }
     if (stage === 'install-complete') return waitForInstall({ client, workers, consoleProbe, log }, deadline);
     const unchecked = ['Operators, workers and the console: wait for install-complete'];
-    return { exit: Exit.success, report: { verdict: 'healthy', summary: 'Bootstrapping is complete', causes: [], notes: [], unchecked } };
+    return {
+      exit: Exit.success,
+      report: { verdict: 'healthy', summary: 'Bootstrapping is complete', causes: [], notes: [], unchecked },
+    };
   };
   const timed = (outer: AbortSignal): Promise<Conclusion> => scoped(outer, timeout, wait);
   const conclusion = await (dir && record ? watchingPlatform(dir, record, signal, timed) : timed(signal));

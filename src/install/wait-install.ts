@@ -25,7 +25,9 @@ const REFUSAL_ALLOWANCE = 5 * SECOND;
 /** Why the console is not to be asked, if it is not. */
 function consoleExemption({ operators }: Snapshot, wanted: boolean): string | undefined {
   if (!wanted) return 'the probe was turned off';
-  return operators.length > 0 && !operators.some(({ name }) => name === 'console') ? 'the cluster has no console operator' : undefined;
+  return operators.length > 0 && !operators.some(({ name }) => name === 'console')
+    ? 'the cluster has no console operator'
+    : undefined;
 }
 
 /** Says what is being waited for whenever that changes, but at most once a second. */
@@ -40,12 +42,16 @@ function progressLines(log: Log): (report: Report) => void {
 }
 
 /** Waits until the install is complete, or cannot become so. When the signal aborts, it gives the verdict of a time-out. */
-export function waitForInstall({ client, consoleProbe, log, ...asked }: InstallWait, deadline: AbortSignal): Promise<InstallVerdict> {
+export function waitForInstall(
+  { client, consoleProbe, log, ...asked }: InstallWait,
+  deadline: AbortSignal,
+): Promise<InstallVerdict> {
   return scoped(deadline, undefined, async (signal) => {
     const bell = new Bell();
     const watch = new ClusterWatch(client, asked.since !== undefined, bell.ring, signal);
     const progress = progressLines(log);
-    const judge = (snapshot: Snapshot, console: ConsoleProbe): InstallVerdict => judgeInstall(snapshot, { ...asked, now: Date.now(), console, timedOut: signal.aborted });
+    const judge = (snapshot: Snapshot, console: ConsoleProbe): InstallVerdict =>
+      judgeInstall(snapshot, { ...asked, now: Date.now(), console, timedOut: signal.aborted });
     let failedProbe: ConsoleProbe | undefined;
     let welcome = Date.now();
 
@@ -53,13 +59,18 @@ export function waitForInstall({ client, consoleProbe, log, ...asked }: InstallW
       const refusal = watch.refusal();
       if (refusal === undefined) welcome = Date.now();
       if (Date.now() - welcome > REFUSAL_ALLOWANCE) {
-        throw new SlipwayError('AccessRefused', `${client.server} refuses these credentials: ${messageOf(refusal)}`, { remedy: 'Use a kubeconfig that may list nodes, clusteroperators and clusterversions.' });
+        throw new SlipwayError('AccessRefused', `${client.server} refuses these credentials: ${messageOf(refusal)}`, {
+          remedy: 'Use a kubeconfig that may list nodes, clusteroperators and clusterversions.',
+        });
       }
 
       const started = performance.now();
       const snapshot = watch.snapshot();
       const exemption = consoleExemption(snapshot, consoleProbe);
-      let verdict = judge(snapshot, { state: 'not-probed', reason: exemption ?? 'it is asked last, once the rest is complete' });
+      let verdict = judge(snapshot, {
+        state: 'not-probed',
+        reason: exemption ?? 'it is asked last, once the rest is complete',
+      });
       const cost = performance.now() - started;
       if (verdict.state === 'complete' && exemption === undefined) {
         const probe = signal.aborted ? undefined : await probeConsole(client, signal);

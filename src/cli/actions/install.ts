@@ -50,7 +50,11 @@ async function run(options: Shared, work: (run: Run) => Promise<Conclusion | str
     }
   } catch (error) {
     const remedy = 'What has started keeps running. Run the same command again to go on.';
-    fail(signal.aborted ? new SlipwayError('Interrupted', 'interrupted', { exit: Exit.interrupted, remedy }) : error, options, log);
+    fail(
+      signal.aborted ? new SlipwayError('Interrupted', 'interrupted', { exit: Exit.interrupted, remedy }) : error,
+      options,
+      log,
+    );
   }
 }
 

@@ -21,8 +21,14 @@ async function storeOf({ platform, dir }: Options): Promise<PlatformStore | unde
 
 export async function operator(options: Options): Promise<void> {
   if (options.dir === undefined && options.kubeconfig === undefined) {
-    throw new SlipwayError('NoCluster', 'the operators write to a cluster, so it must be named', { exit: Exit.usage, remedy: 'Pass --dir or --kubeconfig.' });
+    throw new SlipwayError('NoCluster', 'the operators write to a cluster, so it must be named', {
+      exit: Exit.usage,
+      remedy: 'Pass --dir or --kubeconfig.',
+    });
   }
   const { only, identity: candidate = `cli-${hostname()}` } = options;
-  await runOperators({ connection: await connectTo(options), store: await storeOf(options), candidate, only, log: pino() }, interruption());
+  await runOperators(
+    { connection: await connectTo(options), store: await storeOf(options), candidate, only, log: pino() },
+    interruption(),
+  );
 }

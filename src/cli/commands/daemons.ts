@@ -8,7 +8,9 @@ export function addDaemonCommands(program: Command): void {
     .description('run the controllers against an API server, and install the CRDs that it lacks')
     .addOption(dirOption())
     .addOption(kubeconfigOption())
-    .option('--only <names>', 'run only these operators, such as machine-api,machine-approver', (text) => text.split(','))
+    .option('--only <names>', 'run only these operators, such as machine-api,machine-approver', (text) =>
+      text.split(','),
+    )
     .addOption(new Option('--platform <dir>').hideHelp())
     .addOption(new Option('--identity <name>').hideHelp())
     .action(async (options) => (await import('../actions/operator.ts')).operator(options));

@@ -6,7 +6,11 @@ type Actions = typeof import('../actions/install.ts');
 function action(command: Command, pick: (actions: Actions) => (...args: never[]) => Promise<void>): void {
   command
     .addOption(outputOption())
-    .addOption(new Option('--log-level <level>', 'what to show on standard error').choices(['debug', 'info', 'warn', 'error']).default('info'))
+    .addOption(
+      new Option('--log-level <level>', 'what to show on standard error')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
     .action(async (...args) => pick(await import('../actions/install.ts'))(...(args as never[])));
 }
 
@@ -27,8 +31,14 @@ function addCreate(program: Command): void {
     onDirectory(create, name, description)
       .option('--release <version>', 'the Kubernetes version: 1.33.4 or 1.34.3 (the default)')
       .option('--rehearse', "run another platform's config on simulated machines, in <dir>/rehearsal");
-  action(target('install-config', 'write the default install-config.yaml, or check the one that is there'), (actions) => actions.installConfig);
-  action(target('manifests', 'write the manifests, to edit or add to before the install'), (actions) => actions.manifests);
+  action(
+    target('install-config', 'write the default install-config.yaml, or check the one that is there'),
+    (actions) => actions.installConfig,
+  );
+  action(
+    target('manifests', 'write the manifests, to edit or add to before the install'),
+    (actions) => actions.manifests,
+  );
   action(starting(target('cluster', 'install a cluster, or resume its install')), (actions) => actions.cluster);
 }
 
@@ -50,7 +60,10 @@ function addWaitFor(program: Command): void {
 export function addInstallCommands(program: Command): void {
   addCreate(program);
   addWaitFor(program);
-  action(starting(onDirectory(program, 'start', 'start a stopped cluster, and wait for all of it')), (actions) => actions.start);
+  action(
+    starting(onDirectory(program, 'start', 'start a stopped cluster, and wait for all of it')),
+    (actions) => actions.start,
+  );
   action(onDirectory(program, 'stop', 'stop a cluster and keep its data'), (actions) => actions.stop);
 
   const destroy = program.command('destroy').description('destroy a cluster');
@@ -58,6 +71,8 @@ export function addInstallCommands(program: Command): void {
   action(cluster.option('--yes', 'do not ask (a local cluster never does)'), (actions) => actions.destroy);
 
   const fault = onDirectory(program, 'fault', 'power a local machine off or on, or reboot it');
-  fault.addArgument(fault.createArgument('<action>').choices(['power-off', 'power-on', 'reboot'])).argument('<machine>', "a Machine's name");
+  fault
+    .addArgument(fault.createArgument('<action>').choices(['power-off', 'power-on', 'reboot']))
+    .argument('<machine>', "a Machine's name");
   action(fault, (actions) => actions.fault);
 }
