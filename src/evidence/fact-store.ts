@@ -31,7 +31,7 @@ function overlayConditions(earlier: Conditions = {}, later: Conditions = {}): Co
 export class FactStore {
   readonly #facts = new Map<keyof Facts, Map<string, Stored>>();
   #settings: Settings = {};
-  readonly messages: Message[] = [];
+  readonly #messages = new Map<string, Message>();
   readonly outages: Outage[] = [];
   readonly listed = new Set<string>();
   readonly unchecked = new Set<string>();
@@ -48,6 +48,12 @@ export class FactStore {
     }
     const later: Stored = fact;
     facts.set(key, { ...overlay(earlier, later), conditions: overlayConditions(earlier.conditions, later.conditions) });
+  }
+
+  /** A log repeats itself with new times and counts, so only the last of the lines that differ in those is kept. */
+  note(message: Message): void {
+    const words = message.text.replace(/\b\d[\d.:]*(?![\w-])/g, '');
+    this.#messages.set(`${message.level} ${message.about?.name} ${words}`, message);
   }
 
   set(settings: Settings): void {
@@ -79,7 +85,7 @@ export class FactStore {
       leases: this.#all('leases'),
       etcdMembers: this.#all('etcdMembers'),
       inventory: this.#all('inventory'),
-      messages: [...this.messages],
+      messages: [...this.#messages.values()],
       outages: [...this.outages],
       listed: new Set(this.listed),
       unchecked: [...this.unchecked],

@@ -88,7 +88,8 @@ export class Census {
   lossOf(lost: readonly { role?: Role }[]): Impact[] {
     const impacts: Impact[] = ['machines'];
     if (lost.some(({ role }) => role === 'master')) impacts.push('master');
-    if (lost.some(({ role }) => role !== 'master') && this.workers.ready < 2) impacts.push('workers');
+    if (lost.some(({ role }) => role !== 'master') && this.workers.ready < 2)
+      impacts.push('workers', 'missing-workers');
     return impacts;
   }
 

@@ -23,6 +23,11 @@ export type Impact =
   | 'node-config'
   | 'pools'
   | 'update'
+  | 'install'
+  | 'bootstrap'
+  | 'placement'
+  | 'missing-workers'
+  | `placement:${string}`
   | `operator:${string}`
   | `unavailable:${string}`
   | `pods:${string}`;

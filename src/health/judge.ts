@@ -4,11 +4,15 @@ import type { Finding } from './finding.ts';
 import type { Report } from './report.ts';
 import { csrFindings } from './rules/csrs.ts';
 import { hostFindings } from './rules/hosts.ts';
+import { logFindings } from './rules/logs.ts';
 import { machineFindings } from './rules/machines.ts';
 import { nodeFindings } from './rules/nodes.ts';
 import { operatorFindings } from './rules/operators.ts';
+import { outageFindings } from './rules/outages.ts';
+import { podFindings } from './rules/pods.ts';
 import { budgetFindings, poolFindings } from './rules/pools.ts';
 import { replicaFindings } from './rules/replicas.ts';
+import { schedulingFindings } from './rules/scheduling.ts';
 import { trustFindings, versionFindings } from './rules/version.ts';
 import { type JudgeOptions, Situation } from './situation.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -24,7 +28,11 @@ const RULES: readonly ((situation: Situation, census: Census) => Finding[])[] = 
   replicaFindings,
   budgetFindings,
   poolFindings,
+  schedulingFindings,
+  podFindings,
   operatorFindings,
+  outageFindings,
+  logFindings,
   versionFindings,
 ];
 
@@ -45,9 +53,27 @@ export function reportOf(findings: readonly Finding[], situation: Situation, cen
   };
 }
 
+export const NO_EVIDENCE: Finding = {
+  code: 'NoEvidence',
+  urgency: 'act',
+  message: 'The input shows nothing about the state of a cluster',
+  remedy: 'Give a must-gather, an installer log, or the output of: oc get clusterversion,co,nodes,machines,csr -A',
+  objects: [],
+  evidence: [],
+};
+
+function showsACluster(snapshot: Snapshot): boolean {
+  const { versions, operators, nodes, machines, machineSets, hosts, pools, pods, workloads, csrs, etcdMembers } =
+    snapshot;
+  const shown = [versions, operators, nodes, machines, machineSets, hosts, pools, pods, workloads, csrs, etcdMembers];
+  const emptyOnPurpose = ['Machine', 'MachineSet', 'Node'].every((kind) => snapshot.listed.has(kind));
+  return shown.some((facts) => facts.length > 0) || snapshot.run !== undefined || emptyOnPurpose;
+}
+
 /** Says whether a cluster is healthy, only slow, or in need of action, and why. */
 export function judge(snapshot: Snapshot, options: JudgeOptions = {}): Report {
   const situation = new Situation(snapshot, options);
   const census = new Census(situation);
-  return reportOf(findAll(situation, census), situation, census);
+  const findings = findAll(situation, census);
+  return reportOf(findings.length > 0 || showsACluster(snapshot) ? findings : [NO_EVIDENCE], situation, census);
 }

@@ -73,6 +73,7 @@ export function needsOf(name: string): Impact[] {
   return [
     'status',
     'api',
+    ...when(rank < 0 || rank > 2, 'bootstrap'),
     ...when(/^(machine-api|cluster-autoscaler|control-plane-machine-set)$/.test(name), 'machines'),
     ...when(name === 'machine-config', 'pools'),
     ...when(ON_WORKERS.test(name), 'workers'),

@@ -1,8 +1,9 @@
 // What every rule needs to know first: the time, and whether the cluster is installing, updating or at rest.
 import { OPERATOR_LEASE } from '../api/names.ts';
 import { formatDuration, MINUTE } from '../system/duration.ts';
+import { currentMessages } from './current-messages.ts';
 import { holds, type Urgency } from './finding.ts';
-import type { Conditioned, LeaseFact, Moment, Snapshot, VersionFact } from './snapshot.ts';
+import type { Conditioned, LeaseFact, Message, Moment, Snapshot, VersionFact } from './snapshot.ts';
 
 export interface JudgeOptions {
   /** Without it, the time of capture counts, or else the latest time in the snapshot. */
@@ -60,9 +61,11 @@ type Phase = 'installing' | 'updating' | 'resting';
 function phaseOf({ operators, pools, run }: Snapshot, version: VersionFact | undefined): Phase {
   if (version && holds(version, 'Available', 'False')) return 'installing';
   if (version?.whole && !version.conditions.Available) return 'installing';
-  if (run?.outcome === 'running') return 'installing';
   if (version?.conditions.Progressing) return holds(version, 'Progressing') ? 'updating' : 'resting';
-  if (operators.some((operator) => operator.version === '' && holds(operator, 'Progressing'))) return 'installing';
+  const settled = operators.length > 0 && operators.every((operator) => holds(operator, 'Available'));
+  if (run?.outcome === 'running' && !settled) return 'installing';
+  if (operators.some(({ version }) => version === '') && operators.some((one) => holds(one, 'Progressing')))
+    return 'installing';
   const releases = new Set(operators.flatMap((operator) => operator.version || []));
   return releases.size > 1 || pools.some((pool) => holds(pool, 'Updating')) ? 'updating' : 'resting';
 }
@@ -80,6 +83,8 @@ export class Situation {
   readonly phase: Phase;
   /** How long a machine may take to join. */
   readonly patience: number;
+  /** The events and log lines that still apply. */
+  readonly messages: readonly Message[];
 
   constructor(snapshot: Snapshot, options: JudgeOptions) {
     const { versions, operators, nodes, machines, csrs, pools, pods, hosts, leases } = snapshot;
@@ -95,6 +100,7 @@ export class Situation {
     this.ours = this.version?.ours === true || this.operatorLease !== undefined;
     this.phase = phaseOf(snapshot, this.version);
     this.patience = (snapshot.platform === 'BareMetal' || hosts.length > 0 ? 60 : 40) * MINUTE;
+    this.messages = currentMessages(snapshot, this.clock.now);
   }
 
   /** Slow is not broken: a machine has its time from its creation, and again from the end of the install. */

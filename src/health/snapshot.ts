@@ -36,6 +36,8 @@ export type Role = 'master' | 'worker';
 
 export interface NodeFact extends Conditioned {
   readonly role?: Role;
+  /** It is a worker, or a master that takes ordinary pods too. */
+  readonly runsWorkloads?: boolean;
   readonly cordoned?: boolean;
   readonly providerID?: string;
   readonly addresses?: readonly string[];
@@ -173,7 +175,8 @@ export interface Message extends Sourced {
   /** `fatal` ended the program that wrote it. `plain` has no level of its own, and may be somebody's prose. */
   readonly level: 'fatal' | 'error' | 'warning' | 'info' | 'plain';
   readonly about?: ObjectRef;
-  readonly when?: Moment;
+  /** Set for an Event object. */
+  readonly when?: number;
 }
 
 /** A span, from a CI monitor, in which an operator's condition had its bad value. */

@@ -82,7 +82,7 @@ export function eventMessage(event: Event, source: string): facts.Message {
     text: `${textOf(event.reason)}: ${textOf(event.message) ?? ''}`,
     level: 'warning',
     about: { kind: String(kind), name: String(name), namespace: textOf(namespace) },
-    when: momentOf(event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp),
+    when: timeOf(event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp),
   };
 }
 

@@ -18,10 +18,12 @@ export function nodeFact(node: Node, source: string): NodeFact {
   const labels = node.metadata.labels ?? {};
   const annotations = node.metadata.annotations ?? {};
   const desired = textOf(annotations[`${CONFIG}desiredConfig`]);
+  const isMaster = Label.master in labels || Label.controlPlane in labels;
   return {
     ...factOf(node, source),
     conditions: conditionsOf(node.status?.conditions),
-    role: Label.master in labels || Label.controlPlane in labels ? 'master' : 'worker',
+    role: isMaster ? 'master' : 'worker',
+    runsWorkloads: !isMaster || Label.worker in labels,
     cordoned: node.spec?.unschedulable === true,
     providerID: textOf(node.spec?.providerID),
     addresses: addressesOf(node.status?.addresses),

@@ -48,7 +48,7 @@ const READERS = new Map<string, Reader>([
   reader(api.Events, (event, source) => {
     if (!inPlatform(event) || !EVENT_REASONS.includes(event.reason ?? '') || !event.involvedObject) return undefined;
     const message = cluster.eventMessage(event, source);
-    return (store) => store.messages.push(message);
+    return (store) => store.note(message);
   }),
   reader(api.Infrastructures, ({ status }) => {
     const platform = textOf(status?.platformStatus?.type ?? status?.platform);

@@ -1,8 +1,73 @@
+import type { ObjectRef } from '../../health/report.ts';
 import type { FactStore } from '../fact-store.ts';
+import { commandIn } from './command.ts';
+import { DescriptionReader } from './descriptions.ts';
+import { IntervalReader } from './intervals.ts';
+import { InventoryReader } from './inventory.ts';
+import { type Line, linesOf, origin } from './lines.ts';
+import type { Page, Reader } from './reader.ts';
+import { InstallerReader, isInstallComplete, PlaybookReader } from './runs.ts';
+import { StatementReader } from './statements.ts';
+import { TableReader } from './tables.ts';
 
-/** Keeps each line of a text as a message. */
-export function readText(text: string, file: string, store: FactStore): void {
-  for (const [index, line] of text.split('\n').entries()) {
-    store.messages.push({ source: `${file}:${index + 1}`, text: line, level: 'plain' });
+/** Bug reports show what should have happened next to what did. */
+const WISH = /^[#* ]*(Expected (results?|behaviou?r|output)|What (did )?you expect(ed)? to happen)\b/i;
+const NEXT_HEADING =
+  /^#{2,} |^[#* ]*(Actual|Observed|Current|Additional|How (to )?repro|Steps to|Anything else|Version|Environment|Log|Description of)/i;
+const LONGEST_WISH = 45;
+
+const EVENT_OBJECT =
+  /\b(pod|node|machine|deployment|daemonset|replicaset)\/([\w.-]+)|(\S+?)(?:\.[0-9a-f]{16})? (Pod|Node) (?:\S+ )?Warning/;
+
+function* withoutWishes(lines: Iterable<Line>): Generator<Line> {
+  let left = 0;
+  for (const line of lines) {
+    if (WISH.test(line.text)) left = LONGEST_WISH;
+    else if (NEXT_HEADING.test(line.text)) left = 0;
+    // Nobody wishes for an error, so one that follows the heading is a new matter.
+    if (left-- <= 0 || line.level !== 'plain') yield line;
   }
+}
+
+/** Errors in an installer's log count for nothing once the same log says that the install is complete. */
+function withoutOvercome(lines: readonly Line[]): readonly Line[] {
+  const done = lines.findLastIndex(isInstallComplete);
+  return lines.filter((line, index) => index >= done || line.text === line.quote);
+}
+
+function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined {
+  const [, type, slashed, named, kind] =
+    line.level === 'warning' ? (EVENT_OBJECT.exec(line.text.slice(0, 500)) ?? []) : [];
+  if (type && slashed) return { kind: type.charAt(0).toUpperCase() + type.slice(1), name: slashed };
+  if (named && kind) return { kind, name: named };
+  const name = subject?.name ?? command?.name;
+  const known = subject?.kind ?? command?.kind ?? (line.level === 'warning' ? 'Pod' : undefined);
+  return name && known && line.level !== 'plain'
+    ? { kind: known, name, namespace: subject?.namespace ?? command?.namespace }
+    : undefined;
+}
+
+/** Reads a paste, a log or a bug report into the same facts that objects give. */
+export function readText(text: string, file: string, store: FactStore): void {
+  const page: Page = { store };
+  const readers: Reader[] = [
+    new IntervalReader(page),
+    new InstallerReader(page),
+    new PlaybookReader(page),
+    new InventoryReader(page),
+    new TableReader(page),
+    new StatementReader(page),
+    new DescriptionReader(page),
+  ];
+  const endAll = (): void => readers.forEach((reader) => reader.end?.());
+  for (const line of withoutOvercome([...withoutWishes(linesOf(text, file))])) {
+    const command = line.level === 'plain' ? commandIn(line.text) : undefined;
+    if (command) {
+      endAll();
+      page.command = command;
+    }
+    if (readers.some((reader) => reader.read(line)) || line.text === '') continue;
+    store.note({ ...origin(line), text: line.text, level: line.level, about: aboutOf(line, page) });
+  }
+  endAll();
 }

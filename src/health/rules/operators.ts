@@ -62,7 +62,7 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
   const itsOwnFault = known?.signature.root === true;
   const urgency = itsOwnFault && state !== 'progressing' ? 'act' : urgencyOf(operator, state, situation);
   const silence = state === 'silent' ? bad.map((type) => `${type}=${conditions[type]?.status}`).join(', ') : undefined;
-  const breaks: Impact[] = state === 'progressing' ? [] : [`operator:${name}`];
+  const breaks: Impact[] = state === 'progressing' && operator.version !== '' ? [] : [`operator:${name}`];
   if (state === 'unavailable') breaks.push(`unavailable:${name}`);
   if (name === 'network' && (state === 'unavailable' || operator.version === '')) breaks.push('network');
   return {
@@ -73,9 +73,9 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
     objects: refs('ClusterOperator', [operator]),
     evidence:
       bad.length > 0 ? bad.map((type) => citeCondition(operator, type)) : [cite(operator, `${name} lacks conditions`)],
-    breaks: [...breaks, ...(itsOwnFault ? (known.signature.breaks ?? []) : [])],
+    breaks: [...breaks, ...(known?.signature.breaks ?? [])],
     needs: itsOwnFault
-      ? ['status']
+      ? ['status', ...(name === 'machine-config' ? (['pools'] as const) : [])]
       : [...(known?.signature.needs ?? []), ...needsOf(name), ...(urgency === 'wait' ? (['update'] as const) : [])],
   };
 }

@@ -15,7 +15,8 @@ export function installIsYoung({ version, snapshot, operatorClock: clock, patien
   const starts = version
     ? [version.conditions.Progressing?.since, version.created]
     : snapshot.operators.map(({ conditions }) => conditions.Available?.since);
-  return !starts.some((start) => clock.over(start, patience + BOOTSTRAP));
+  const limit = version ? patience + BOOTSTRAP : patience;
+  return snapshot.run?.outcome !== 'failed' && !starts.some((start) => clock.over(start, limit));
 }
 
 export function updateIsYoung({ version, operatorClock }: Situation): boolean {

@@ -1,26 +1,36 @@
+import { redact } from '../redact.ts';
 import { CLUSTER_SIGNATURES } from './cluster.ts';
+import { CONNECTION_SIGNATURES } from './connection.ts';
 import { PROVIDER_SIGNATURES } from './provider.ts';
 import type { Signature } from './signature.ts';
 
 /** The first that matches wins, so the more telling come first. */
-export const SIGNATURES: readonly Signature[] = [...PROVIDER_SIGNATURES, ...CLUSTER_SIGNATURES];
+export const SIGNATURES: readonly Signature[] = [
+  ...PROVIDER_SIGNATURES,
+  ...CLUSTER_SIGNATURES,
+  ...CONNECTION_SIGNATURES,
+];
 
 const LONGEST_READ = 8000;
+const BEFORE = 170;
+const PASSAGE = 390;
 
 export interface Recognition {
   readonly signature: Signature;
-  /** The line that holds the match. */
+  /** The line that holds the match, or the part of a long line around it. */
   readonly passage: string;
 }
 
+function passageAround(text: string, pattern: RegExp): string {
+  // Secrets go first: a cut could part one from the word that gives it away.
+  const line = redact(text.split('\n').find((one) => pattern.test(one)) ?? text);
+  if (line.length <= PASSAGE) return line;
+  const start = line.lastIndexOf(' ', Math.min(line.search(pattern) - BEFORE, line.length - PASSAGE)) + 1;
+  return `${start > 0 ? '… ' : ''}${line.slice(start, start + PASSAGE)}${start + PASSAGE < line.length ? ' …' : ''}`;
+}
+
 export function recognise(message: string | undefined): Recognition | undefined {
-  if (!message) return undefined;
-  const text = message.slice(0, LONGEST_READ);
-  for (const signature of SIGNATURES) {
-    const at = text.search(signature.pattern);
-    if (at < 0) continue;
-    const end = text.indexOf('\n', at);
-    return { signature, passage: text.slice(text.lastIndexOf('\n', at) + 1, end < 0 ? undefined : end) };
-  }
-  return undefined;
+  const text = message?.slice(0, LONGEST_READ);
+  const signature = text ? SIGNATURES.find(({ pattern }) => pattern.test(text)) : undefined;
+  return text && signature ? { signature, passage: passageAround(text, signature.pattern) } : undefined;
 }

@@ -1,0 +1,163 @@
+// `oc describe`, `oc adm upgrade`, and pieces of YAML or JSON that are too broken to parse: all are keys and values.
+import type { ConditionFact, Conditions, Sourced } from '../../health/snapshot.ts';
+import { momentOf } from '../objects/fields.ts';
+import { type Line, origin } from './lines.ts';
+import type { Page, Reader } from './reader.ts';
+import { addDescribed, guessSubject } from './subjects.ts';
+
+const FIELD = /^(- )?[{,]? ?"?([A-Za-z][\w./ -]{0,60}?)"? ?(?::|(?<=openshift\.io\/\w+)=)(?: (.*)|(["[{].*)|$)/;
+const NODE_CONDITION =
+  /^(Ready|\w+Pressure|OutOfDisk|NetworkUnavailable) (True|False|Unknown) (?:\w{3}, .{20,30} ){2}([A-Z]\w+) (.*)/;
+/** `Failing=True`, as `oc adm upgrade` heads a condition. */
+const HEADING = /^(Upgradeable|ReleaseAccepted|Failing|Invalid)=(True|False|Unknown):?$/;
+
+const CONDITION_KEYS = new Set(['type', 'status', 'reason', 'message', 'lasttransitiontime']);
+/** Keys that end a message which runs over several lines. Any other word before a colon is part of the message. */
+const AFTER_MESSAGE =
+  /^(type|status|reason|message|last\w+time|lastupdated|observedgeneration|severity|errorreason|errortype|phase|extension|relatedobjects|versions|events|upstream|channel|warning|name|kind|apiversion)$/;
+const LONGEST_MESSAGE = 40;
+
+function unquote(value: string): string {
+  return value
+    .replace(/^(?:[|>][+-]?$|["'])|["'],?$|,$/g, '')
+    .replace(/\\+"/g, '"')
+    .replaceAll('\\n', '\n');
+}
+
+export class DescriptionReader implements Reader {
+  readonly #page: Page;
+  #fields = new Map<string, Sourced & { value: string }>();
+  #conditions: Record<string, ConditionFact> = {};
+  #condition = new Map<string, Sourced & { value: string }>();
+  /** The message that the next line may continue. */
+  #open: { entry: { value: string }; lines: number } | undefined;
+  #previousKey = '';
+  #metadataIndent: number | undefined;
+
+  constructor(page: Page) {
+    this.#page = page;
+  }
+
+  end(): void {
+    this.#closeCondition();
+    const { command, store, subject } = this.#page;
+    const asked = command && /^(get|describe)$/.test(command.verb) ? command : undefined;
+    const conditions: Conditions = this.#conditions;
+    const kind = subject?.kind ?? asked?.kind;
+    const known = { kind, name: subject?.name ?? asked?.name, namespace: subject?.namespace ?? asked?.namespace };
+    addDescribed(guessSubject(known, conditions, this.#fields), conditions, this.#fields, store);
+    this.#open = undefined;
+    this.#page.inMessage = false;
+    this.#fields = new Map();
+    this.#conditions = {};
+    this.#page.subject = undefined;
+    this.#metadataIndent = undefined;
+  }
+
+  read(line: Line): boolean {
+    const taken = this.#read(line);
+    this.#page.inMessage = this.#open !== undefined;
+    return taken;
+  }
+
+  #read(line: Line): boolean {
+    if (line.level !== 'plain' && !(this.#open && line.text === line.quote)) {
+      this.#open = undefined;
+      return false;
+    }
+    if (this.#readOneLineCondition(line)) return true;
+    const [, dash, label = '', spaced, tight] = FIELD.exec(line.text) ?? [];
+    const key = label.toLowerCase().replace(/[ _]/g, '');
+    if (this.#open && !AFTER_MESSAGE.test(key)) return this.#continue(line);
+    this.#open = undefined;
+    if (!key) return false;
+    if (dash || key === 'conditions') this.#closeCondition();
+    const taken = this.#readField(key, unquote(spaced ?? tight ?? ''), line);
+    this.#previousKey = key;
+    return taken;
+  }
+
+  #continue(line: Line): boolean {
+    const open = this.#open;
+    if (!open || line.text === '' || /^[\]}]/.test(line.text) || ++open.lines > LONGEST_MESSAGE) {
+      this.#open = undefined;
+      return false;
+    }
+    open.entry.value += `${/^(\w+: |\* )/.test(line.text) ? '\n' : ' '}${unquote(line.text)}`;
+    return true;
+  }
+
+  #readOneLineCondition(line: Line): boolean {
+    const [, type, status = '', reason, message] = NODE_CONDITION.exec(line.text) ?? [];
+    if (type) this.#conditions[type] = { ...origin(line), status, reason, message };
+    const [, heading, value = ''] = HEADING.exec(line.text) ?? [];
+    if (heading) {
+      this.end();
+      this.#page.subject = { kind: 'ClusterVersion' };
+      this.#condition.set('type', { ...origin(line), value: heading }).set('status', { ...origin(line), value });
+    }
+    return Boolean(type ?? heading);
+  }
+
+  #readField(key: string, value: string, line: Line): boolean {
+    if (this.#readIdentity(key, value, line)) return false;
+    const entry = { ...origin(line), value };
+    if (/message$|\/reason$/.test(key)) this.#open = { entry, lines: 0 };
+    if (!CONDITION_KEYS.has(key) || (key === 'status' && !/^(True|False|Unknown)$/.test(value))) {
+      if (key === 'status' && value) this.#fields.set('phase', entry);
+      else if (!this.#fields.get(key)?.value) this.#fields.set(key, entry);
+      return this.#open !== undefined;
+    }
+    const strayType = key === 'lasttransitiontime' && !this.#condition.has('status');
+    if (this.#condition.has(key) || strayType) this.#closeCondition();
+    this.#condition.set(key, entry);
+    // In alphabetical order the type comes last; in the API's own order it comes first.
+    if (key === 'type' && this.#condition.size > 1) this.#closeCondition();
+    return true;
+  }
+
+  /** Objects name others too, as owners and related objects. Their own name and kind come first. */
+  #readIdentity(key: string, value: string, { indent, text }: Line): boolean {
+    const nested = /^(group|kind|controller|noderef|versions|resource)$/.test(this.#previousKey);
+    const described = key === 'name' && text.startsWith('N') && !nested && (indent < 2 || !this.#page.subject);
+    const followsVersion = key === 'kind' && this.#previousKey === 'apiversion' && value !== 'List';
+    const hasStatus = this.#condition.size > 0 || Object.keys(this.#conditions).length > 0 || this.#fields.has('phase');
+    if (described || (followsVersion && hasStatus && indent <= (this.#metadataIndent ?? 0))) this.end();
+    if (key === 'metadata') this.#metadataIndent ??= indent;
+    const depth = indent - (this.#metadataIndent ?? indent);
+    const inMetadata = depth > 0 && depth <= 4 && !nested && !text.startsWith('-');
+    const { subject } = this.#page;
+    if (described || (key === 'name' && inMetadata)) this.#page.subject = { name: value, ...subject };
+    else if (followsVersion) this.#page.subject = { kind: value, ...subject };
+    else if (key === 'namespace' && value && subject?.name) this.#page.subject = { namespace: value, ...subject };
+    else return false;
+    return true;
+  }
+
+  #closeCondition(): void {
+    const parts = this.#condition;
+    this.#condition = new Map();
+    const [type, status, reason, message] = ['type', 'status', 'reason', 'message'].map((key) => parts.get(key));
+    if (type && status) {
+      const quote = `${type.value}=${status.value}${reason ? ` (${reason.value})` : ''}${message ? `: ${message.value}` : ''}`;
+      const since = momentOf(parts.get('lasttransitiontime')?.value);
+      this.#conditions[type.value] = {
+        source: (message ?? type).source,
+        quote,
+        status: status.value,
+        reason: reason?.value,
+        message: message?.value.trim(),
+        since,
+      };
+      return;
+    }
+    if (reason && !this.#fields.has('reason')) this.#fields.set('reason', reason);
+    if (message) {
+      const level =
+        /Degraded: |[Ff]ailed|[Ee]rror/.test(message.value) && !/retrieve available updates/.test(message.value)
+          ? 'error'
+          : 'plain';
+      this.#page.store.note({ source: message.source, text: message.value, level });
+    }
+  }
+}

@@ -1,0 +1,100 @@
+// Text as people paste it, cut into the lines that a terminal once showed.
+import { stripVTControlCharacters } from 'node:util';
+import type { Message, Sourced } from '../../health/snapshot.ts';
+import { splitLevel } from './log-level.ts';
+
+export interface Line extends Sourced {
+  /** Without its time stamp, level and markup, and with single spaces. */
+  readonly text: string;
+  readonly quote: string;
+  readonly level: Message['level'];
+  readonly indent: number;
+}
+
+/** A line is read up to here, after a flattened paste has been cut apart. */
+const LONGEST_LINE = 32_000;
+
+const ENTITIES: Readonly<Record<string, string>> = {
+  lt: '<',
+  gt: '>',
+  amp: '&',
+  quot: '"',
+  nbsp: ' ',
+  '#34': '"',
+  '#39': "'",
+  '#xA': '\n',
+};
+
+const HEADER = String.raw`(?<![A-Z] )(?:(?:NAMESPACE +)?(?:NAME|LAST SEEN)(?: +[A-Z][A-Z-]+(?![^ ])){2,20})`;
+
+/** What starts a line. Bug trackers join the lines of a paste with spaces. */
+const LINE_STARTS = new RegExp(
+  ` (?=${[
+    String.raw`(?:\[[^\]\s]{1,80}@[^\]]{1,80}\] ?[$#]|[$#]) ?(?:oc|kubectl|(?:\./)?openshift-install) `,
+    String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`,
+    String.raw`time="\d{4}-`,
+    String.raw`(?<!" )level=[a-z]+ msg=`,
+    String.raw`(?<!\d )(?:DEBUG|INFO|WARNING|ERROR|FATAL) [A-Za-z][a-z]`,
+    String.raw`[A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d[. ]`,
+    String.raw`TASK \[|PLAY RECAP|fatal: \[|Failure summary:`,
+    '(?:Actual|Expected) results:|Additional info:|Description of problem:|Version-Release number|How reproducible:',
+    '(?:Upgradeable|ReleaseAccepted|Failing)=(?:True|False) +Reason:',
+    String.raw`\* (?:Cluster operator|Could not update) `,
+  ].join('|')})`,
+);
+const HEADERS = new RegExp(`(?<=^|[ "\`])(${HEADER})`);
+
+const KEYS =
+  / (?=(?:- )?(?:Name|Namespace|Labels|Kind|Group|Resource|Roles|Phase|Status|Type|Reason|(?:Error )?Message|Last Transition Time|Events|kind|phase|status|type|reason|message|errorMessage|lastTransitionTime): )/;
+
+/** Ansible prints a command's output as a JSON list of lines, or as one string with escaped line breaks. */
+function unquoteOutput(text: string): string {
+  const listed = /"(?:msg|stdout_lines|stderr_lines)": \[/.test(text) && !/FAILED!|UNREACHABLE!/.test(text);
+  const lines = listed ? text.replace(/(?<!\\)", "|\[ ?"|(?<!\\)" ?\]/g, '\n') : text;
+  return /NAME +[A-Z]+ .*\\n/.test(lines.slice(0, LONGEST_LINE)) ? lines.replaceAll('\\n', '\n') : lines;
+}
+
+function cutApart(text: string): string[] {
+  return unquoteOutput(text)
+    .split('\n')
+    .flatMap((part) => (part.length < 120 ? [part] : part.split(LINE_STARTS)))
+    .flatMap((part) => part.split(HEADERS))
+    .flatMap((part) => {
+      const fields = part.split(KEYS);
+      return fields.length > 3 &&
+        /(Status|status): +"?(True|False|Unknown)|[Pp]hase: /.test(part) &&
+        !/\bmsg=/.test(part)
+        ? fields
+        : [part];
+    });
+}
+
+function withoutMarkup(text: string): string {
+  const bare = text
+    .replace(
+      /^(?:> ?)+|```\w*|~~~|\{(?:code|noformat)[^}]{0,20}\}|<\/?(?:pre|code|details|summary|br|p)>|(?<!\*)\*\*(?!\*)|`/g,
+      '',
+    )
+    .trim();
+  if (/^[|│].*[|│]$/.test(bare)) return bare.replace(/[|│]/g, ' ');
+  return /^"[^"]*",?$/.test(bare) ? bare.replace(/^"|",?$/g, '') : bare;
+}
+
+export function* linesOf(text: string, file: string): Generator<Line> {
+  let number = 0;
+  for (const physical of text.split(/\r*\n|\r/)) {
+    number++;
+    const indent = physical.search(/[^\s>]/);
+    const plain = stripVTControlCharacters(physical)
+      .replace(/\s+/g, ' ')
+      .replace(/&(\w{2,4}|#\w\w);/g, (entity, name: string) => ENTITIES[name] ?? entity);
+    for (const part of cutApart(plain)) {
+      const quote = withoutMarkup(part.trim().slice(0, LONGEST_LINE)).replace(/ +/g, ' ').trim();
+      if (quote || indent < 0) yield { ...splitLevel(quote), quote, indent, source: `${file}:${number}` };
+    }
+  }
+}
+
+export function origin({ source, quote }: Line): Sourced {
+  return { source, quote };
+}
