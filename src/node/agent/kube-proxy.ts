@@ -5,6 +5,7 @@ import { scoped } from '../../system/waiting.ts';
 import type { Service } from '../supervisor.ts';
 import type { AgentConfig } from './config.ts';
 import { HostPath } from './layout.ts';
+import { isIPv6 } from './network-plan.ts';
 import { waitFor } from './wait.ts';
 
 const HEALTH_PORT = 10_256;
@@ -37,12 +38,12 @@ export function kubeProxyService(config: AgentConfig, hasPodNetwork: () => boole
   };
 }
 
-/** Whether kube-proxy has written its rules, so that Services work. */
-export async function servicesWork(signal: AbortSignal): Promise<boolean> {
-  const health = await scoped(signal, SECOND, async (scope) => {
+/** Whether kube-proxy has written its rules for the family of each network, so that Services work. */
+export async function servicesWork(cidrs: readonly string[], signal: AbortSignal): Promise<boolean> {
+  const { status } = await scoped(signal, SECOND, async (scope) => {
     const response = await fetch(`http://127.0.0.1:${HEALTH_PORT}/livez`, { signal: scope });
-    return (await response.json()) as { lastUpdated: string };
-  }).catch(() => undefined);
-  // It calls itself healthy from its start; until its first sync the time is the year 1.
-  return health !== undefined && !health.lastUpdated.startsWith('0001');
+    return (await response.json()) as { status?: Record<string, unknown> };
+  });
+  // It calls itself healthy from its start, but lists a family only after that family's first sync.
+  return cidrs.every((cidr) => status?.[isIPv6(cidr) ? 'IPv6' : 'IPv4'] !== undefined);
 }

@@ -31,6 +31,7 @@ export function kubeletConfig({ join: { providerID, taints }, sharedMachine }: A
     containerRuntimeEndpoint: `unix://${HostPath.containerdSocket}`,
     cgroupDriver: 'cgroupfs',
     makeIPTablesUtilChains: false,
+    volumePluginDir: '/var/lib/kubelet/volume-plugins',
     providerID,
     registerWithTaints: taints,
     ...(sharedMachine ? SHARED_MACHINE : {}),

@@ -74,7 +74,7 @@ export class PodNetwork {
     if (isNew) {
       await Promise.all(podCidrs.map(enableForwarding));
       await runProgram('nft', [masqueradeRules(podCidrs, networks)], signal);
-      await waitFor('kube-proxy to write its rules', () => servicesWork(signal), signal);
+      await waitFor('kube-proxy to write its rules', () => servicesWork(podCidrs, signal), signal);
     }
     await this.#route(routesTo(nodes.list(), nodeName, networks), podCidrs, signal);
     if (!isNew) return;

@@ -53,7 +53,7 @@ async function connect({ interfaces, switchNamespace }: BootPlan): Promise<void>
 }
 
 async function mountRoot({ cgroups, shares }: BootPlan): Promise<void> {
-  await mount('--bind', '-o', 'exec,suid', process.cwd(), process.cwd());
+  await mount('--bind', process.cwd(), process.cwd());
   process.chdir(process.cwd());
   await mountNew('tmpfs', '/run', 'mode=755');
   await Promise.all([mountDev(), mountProc(), mountSys(cgroups)]);

@@ -1,13 +1,13 @@
 // A host is a tree of processes in namespaces and cgroups of its own. Killing its first process is a power cut: the
 // kernel ends the rest, and their mounts and links go with them.
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { HostPath } from '../../../node/agent/layout.ts';
 import { SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
 import { formatDuration, MINUTE } from '../../../system/duration.ts';
-import { writeJson } from '../../../system/files.ts';
+import { unlessMissing, writeJson } from '../../../system/files.ts';
 import { type Daemon, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
 import { entryFile, selfCommand } from '../../../system/self.ts';
 import { pause } from '../../../system/waiting.ts';
@@ -40,6 +40,11 @@ export function hostLogDir(disk: string): string {
   return join(disk, HostPath.logs);
 }
 
+/** All that the host has said since it was last powered on. */
+function agentLog(disk: string): string {
+  return join(hostLogDir(disk), 'agent.log');
+}
+
 export function runningHosts(platform: LocalPlatform): Map<string, Daemon> {
   return findDaemons(hostOwner(platform));
 }
@@ -51,6 +56,7 @@ export async function powerOn(
   plan: Omit<BootPlan, 'cgroups'>,
 ): Promise<Daemon | undefined> {
   await rm(join(disk, DiskPath.booted), { force: true });
+  await unlessMissing(rename(agentLog(disk), `${agentLog(disk)}.1`));
   const cgroups = await createCgroups(cgroupName(platform, name));
   await writeJson(join(disk, DiskPath.bootPlan), { ...plan, cgroups } satisfies BootPlan);
   const { command, args } = selfCommand('agent', '--config', DiskPath.agentConfig);
@@ -64,7 +70,7 @@ export async function powerOn(
     cwd: disk,
     env: { PATH: SYSTEM_PATH, HOME: '/root' },
   };
-  await startDaemon(hostOwner(platform), spec, join(hostLogDir(disk), 'agent.log'));
+  await startDaemon(hostOwner(platform), spec, agentLog(disk));
   return runningHosts(platform).get(name);
 }
 
@@ -77,7 +83,7 @@ export async function booted(host: Daemon | undefined, disk: string, signal: Abo
     signal.throwIfAborted();
     await pause(20);
   }
-  throw new Error((await lastWords(join(hostLogDir(disk), 'agent.log'))).replace(/^error: /, '') || 'it was killed');
+  throw new Error((await lastWords(agentLog(disk))).replace(/^error: /, '') || 'it was killed');
 }
 
 export async function powerOff(platform: LocalPlatform, name: string): Promise<void> {
