@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addAgentCommands } from './commands/agent.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
 import { addDiagnose } from './commands/diagnose.ts';
+import { addImageCommands } from './commands/image.ts';
 import { addInstallCommands } from './commands/install.ts';
 
 /** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
@@ -10,6 +11,7 @@ export function buildProgram(): Command {
   const program = new Command('slipway').description(manifest.description).version(manifest.version).exitOverride();
   addInstallCommands(program);
   addDiagnose(program);
+  addImageCommands(program);
   addDaemonCommands(program);
   addAgentCommands(program);
   return program;

@@ -9,6 +9,7 @@ import { ensureClusterKeys, readAuthority } from '../pki/cluster-keys.ts';
 import { hostNumbers } from '../providers/local/addressing.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
+import { cacheRoot } from '../release/cache.ts';
 import { addressAt } from '../system/cidr.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { readText, writeJson, writePrivate } from '../system/files.ts';
@@ -120,7 +121,11 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
   if (!isUp)
     await startDaemon(
       owner,
-      { name: PLATFORM_DAEMON, ...selfCommand('platform', `--dir=${dir.path}`) },
+      {
+        name: PLATFORM_DAEMON,
+        ...selfCommand('platform', `--dir=${dir.path}`),
+        env: { SLIPWAY_CACHE_DIR: cacheRoot() },
+      },
       join(dir.logs, `${PLATFORM_DAEMON}.log`),
     );
 

@@ -52,8 +52,13 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
 }
 
 /** Hosts in Linux namespaces, the first of which runs the control plane. */
-async function runReal({ dir, platform, log, signal }: PlatformRun): Promise<void> {
-  const driver = await startRealDriver(platform, { platformDir: dir.platform.dir, log, signal });
+async function runReal({ dir, record, platform, log, signal }: PlatformRun): Promise<void> {
+  const driver = await startRealDriver(platform, {
+    owner: dir.owner(record),
+    platformDir: dir.platform.dir,
+    log,
+    signal,
+  });
   await runHosts(dir.platform, driver, { disks: dir.disks, log, signal });
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { readFailures } from '../node/supervisor.ts';
+import { hostFailures } from '../providers/local/real/host-logs.ts';
 import { SECOND } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { readText } from '../system/files.ts';
@@ -15,14 +16,18 @@ const HOPELESS = 5;
 const START_ALLOWANCE = 3 * SECOND;
 
 async function processTrouble(dir: ClusterDirectory, record: ClusterRecord): Promise<SlipwayError | undefined> {
-  const failure = (await readFailures(dir.logs)).find(({ count }) => count >= HOPELESS);
+  const master = masterMachine(record, 0).metadata.name;
+  const failures = await (record.plan.nodes === 'real'
+    ? hostFailures(join(dir.disks, master))
+    : readFailures(dir.logs));
+  const failure = failures.find(({ count }) => count >= HOPELESS);
   if (failure) {
     return new SlipwayError('ControlPlaneFailed', `${failure.name} does not stay up: it ${failure.message}`, {
       exit: Exit.bootstrap,
       remedy: `Its log is ${failure.logFile}`,
     });
   }
-  const first = await dir.platform.status.get(masterMachine(record, 0).metadata.name);
+  const first = await dir.platform.status.get(master);
   if (first?.state !== 'error' || !first.instance.controlPlane) return undefined;
   return new SlipwayError('BootFailed', `${first.instance.name} did not boot: ${first.message}`, {
     exit: Exit.infrastructure,

@@ -32,7 +32,7 @@ async function stopProcesses(owner: string, graceMs: number): Promise<void> {
 /** Ends the platform, the control plane and every real host. It needs no file, so it works when the directory is gone. */
 export async function stopAll(owner: string, platform: LocalPlatform | undefined, graceMs = 5 * SECOND): Promise<void> {
   await stopProcesses(owner, graceMs);
-  if (platform?.nodes === 'real') await stopRealNodes(platform);
+  if (platform?.nodes !== 'simulated') await stopRealNodes(owner);
 }
 
 async function removeIfEmpty(path: string): Promise<void> {

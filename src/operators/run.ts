@@ -40,7 +40,7 @@ function allOperators(release: Release, provider: Provider, platform: LocalPlatf
     ...controlPlaneOperators(),
     machineApiOperator(provider),
     machineApproverOperator(provider),
-    storageOperator(release, platform?.nodes),
+    storageOperator(platform?.nodes),
     consoleOperator(release, platform),
   ];
 }

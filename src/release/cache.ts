@@ -18,11 +18,15 @@ interface Entry {
 }
 type Manifest = Record<string, Entry | undefined>;
 
-export function cacheFolder(release: Release): string {
+export function cacheRoot(): string {
   const { SLIPWAY_CACHE_DIR, XDG_CACHE_HOME = '' } = process.env;
   const root =
     SLIPWAY_CACHE_DIR || join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'slipway');
-  return resolve(root, `${release.version}-${process.arch}`);
+  return resolve(root);
+}
+
+export function cacheFolder(release: Release): string {
+  return join(cacheRoot(), `${release.version}-${process.arch}`);
 }
 
 export async function sha256Of(path: string, signal: AbortSignal): Promise<string> {

@@ -1,4 +1,5 @@
 import type { Log } from '../../system/log.ts';
+import { controlPlaneServices } from '../control-plane/services.ts';
 import { supervise } from '../supervisor.ts';
 import type { AgentConfig } from './config.ts';
 import { containerdService } from './containerd.ts';
@@ -15,6 +16,7 @@ export async function runAgent(config: AgentConfig, log: Log, signal: AbortSigna
   const images = new ImageLoader(log);
   const network = new PodNetwork(config.join, log);
   const services = [
+    ...(config.controlPlane ? await controlPlaneServices(config.controlPlane) : []),
     containerdService(config),
     kubeletService(config, images),
     kubeProxyService(config, network.isAllocated),

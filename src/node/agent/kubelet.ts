@@ -1,15 +1,12 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client } from '../../kube/client.ts';
-import { bearer } from '../../kube/connection.ts';
 import { kubeconfigText } from '../../kube/kubeconfig-text.ts';
 import { writeJson, writePrivate } from '../../system/files.ts';
 import type { JoinConfig } from '../join-config.ts';
 import type { Service } from '../supervisor.ts';
 import type { AgentConfig } from './config.ts';
 import type { ImageLoader } from './image-loader.ts';
+import { joinCluster } from './joining.ts';
 import { HostPath } from './layout.ts';
-import { waitFor } from './wait.ts';
 
 /** How full a shared disk is says nothing about this node, and an image that is collected cannot be pulled again. */
 const SHARED_MACHINE = {
@@ -65,15 +62,8 @@ export function kubeletService(config: AgentConfig, images: ImageLoader): Servic
         ),
         writeJson(HostPath.kubeletConfig, kubeletConfig(config)),
       ]);
+      await joinCluster(config.join, signal);
       await images.loaded(signal);
-      if (!existsSync(HostPath.clientPem)) await tokenAccepted(config.join, signal);
     },
   };
-}
-
-/** A kubelet that is turned away backs off for many seconds, and says why only in its log. */
-async function tokenAccepted({ server, ca, token }: JoinConfig, signal: AbortSignal): Promise<void> {
-  const client = new Client({ server, ca, headers: bearer(() => token) }, { signal });
-  const accepted = (): Promise<boolean> => client.text('/api').then(() => true);
-  await waitFor("the API server to accept this host's token", accepted, signal).finally(client.close);
 }

@@ -1,44 +1,17 @@
 import { join } from 'node:path';
-import type { CertificateSigningRequest } from '../../api/core.ts';
-import { NODE_USER_PREFIX, Signer } from '../../api/names.ts';
-import { Csrs } from '../../api/resources.ts';
-import { awaitObject } from '../../kube/await-object.ts';
-import type { Client } from '../../kube/client.ts';
-import { createRequest, type KeyPair } from '../../pki/certificates.ts';
-import { MINUTE } from '../../system/duration.ts';
+import type { KeyPair } from '../../pki/certificates.ts';
 import { readJson, writeJson } from '../../system/files.ts';
-import type { JoinConfig } from '../join-config.ts';
+import { type Purpose, type Requester, requestCertificate } from '../certificates.ts';
 
-const PURPOSES = {
-  client: { signerName: Signer.kubeletClient, usages: ['digital signature', 'client auth'] },
-  serving: { signerName: Signer.kubeletServing, usages: ['digital signature', 'server auth'] },
-};
-
-/** As long as a real kubelet waits before it asks again. */
-const APPROVAL_WAIT = 15 * MINUTE;
-
-/** Gives the node's certificate from its disk, or else asks the cluster for it with a CSR, as a kubelet does. */
+/** Gives the node's certificate from its disk, or else asks the cluster for it. */
 export async function obtainCertificate(
-  purpose: keyof typeof PURPOSES,
-  { client, config, disk, signal }: { client: Client; config: JoinConfig; disk: string; signal: AbortSignal },
+  purpose: Purpose,
+  { disk, ...requester }: Requester & { disk: string },
 ): Promise<KeyPair> {
   const file = join(disk, `kubelet-${purpose}.json`);
   const saved = await readJson<KeyPair>(file);
   if (saved) return saved;
-
-  const hosts = purpose === 'serving' ? [config.nodeName, ...config.nodeIPs] : undefined;
-  const { request, key } = await createRequest({
-    name: NODE_USER_PREFIX + config.nodeName,
-    groups: ['system:nodes'],
-    hosts,
-  });
-  const { metadata } = await client.create(Csrs, {
-    metadata: { name: '', generateName: 'csr-' },
-    spec: { ...PURPOSES[purpose], request: Buffer.from(request).toString('base64') },
-  });
-  const issued = (csr: CertificateSigningRequest): string | undefined => csr.status?.certificate;
-  const certificate = await awaitObject(client, Csrs, metadata, issued, { signal, timeoutMs: APPROVAL_WAIT });
-  const pair = { cert: Buffer.from(certificate, 'base64').toString(), key };
+  const pair = await requestCertificate(purpose, requester);
   await writeJson(file, pair);
   return pair;
 }

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { SECOND } from '../../../system/duration.ts';
 import { hasCode } from '../../../system/errors.ts';
-import { readText, unlessMissing } from '../../../system/files.ts';
+import { readText } from '../../../system/files.ts';
 import { pause } from '../../../system/waiting.ts';
 
 export const CGROUP_ROOT = '/sys/fs/cgroup';
@@ -118,6 +118,9 @@ async function processesIn(folder: string): Promise<number[]> {
 }
 
 async function children(folder: string): Promise<string[]> {
-  const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT', 'ENODEV', 'EACCES')) return [];
+    throw error;
+  });
   return entries.filter((entry) => entry.isDirectory()).map((entry) => join(folder, entry.name));
 }

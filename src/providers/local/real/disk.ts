@@ -19,11 +19,11 @@ import { listArchives } from '../../../node/agent/image-loader.ts';
 import { HostPath } from '../../../node/agent/layout.ts';
 import { CNI_FOLDERS } from '../../../node/agent/programs.ts';
 import { withLibraries } from '../../../node/images/libraries.ts';
+import { addressOf } from '../../../system/cidr.ts';
 import { unlessMissing, writeJson } from '../../../system/files.ts';
 import { entryFile } from '../../../system/self.ts';
 import type { LocalInstance } from '../driver.ts';
 import { DiskPath, type Share } from './boot-plan.ts';
-import { addressOf } from './wiring.ts';
 
 /** On most distributions all but the first are links into it. */
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib64'];

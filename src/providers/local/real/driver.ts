@@ -1,8 +1,9 @@
 import { mkdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { HostPath } from '../../../node/agent/layout.ts';
 import { cachedImage, consoleImage, pauseImage } from '../../../node/images/built-in.ts';
+import { consoleImageName } from '../../../node/images/names.ts';
+import { cacheRoot } from '../../../release/cache.ts';
 import { SECOND } from '../../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
 import type { Log } from '../../../system/log.ts';
@@ -12,10 +13,13 @@ import type { Driver, LocalInstance, LocalPlatform } from '../driver.ts';
 import { DiskPath, type Share } from './boot-plan.ts';
 import { installAgent, prepareSystem } from './disk.ts';
 import { booted, powerOff, powerOffAll, powerOn, runningHosts } from './host.ts';
+import { startNewAgentLog } from './host-logs.ts';
 import { imageFolder } from './image-store.ts';
 import { findSwitch, namespaceOf, prepareBridges, startSwitch } from './switch.ts';
 
 export interface RealDriverOptions {
+  /** Marks this cluster's processes and cgroups, and no other's: not even those of a copy of its directory. */
+  readonly owner: string;
   readonly platformDir: string;
   readonly log: Log;
   /** Ends the driver's watch over its hosts, and leaves them running. */
@@ -30,9 +34,9 @@ export async function startRealDriver(platform: LocalPlatform, options: RealDriv
 }
 
 /** Leaves no process, mount, namespace or cgroup of the cluster's hosts. The platform's daemon must have ended. */
-export async function stopRealNodes(platform: LocalPlatform): Promise<void> {
-  await powerOffAll(platform);
-  const network = findSwitch(platform);
+export async function stopRealNodes(owner: string): Promise<void> {
+  await powerOffAll(owner);
+  const network = findSwitch(owner);
   if (network) await stopDaemon(network, 0);
 }
 
@@ -47,7 +51,7 @@ class RealDriver implements Driver {
   constructor(platform: LocalPlatform, options: RealDriverOptions) {
     this.#platform = platform;
     this.#options = options;
-    this.#switch = findSwitch(platform);
+    this.#switch = findSwitch(options.owner);
   }
 
   boot(instance: LocalInstance, disk: string): Promise<void> {
@@ -57,7 +61,7 @@ class RealDriver implements Driver {
   halt({ name }: LocalInstance): Promise<void> {
     return this.#inTurn(name, () => {
       this.#hosts.delete(name);
-      return powerOff(this.#platform, name);
+      return powerOff(this.#options.owner, name);
     });
   }
 
@@ -66,8 +70,8 @@ class RealDriver implements Driver {
     return this.#inTurn('/network', async () => {
       if (!this.#switch || !isRunning(this.#switch)) {
         // The hosts' links went with the old switch, and a boot is what makes new ones.
-        await Promise.all([...runningHosts(this.#platform).values()].map((host) => stopDaemon(host, 0)));
-        this.#switch = await startSwitch(this.#platform, this.#options.platformDir);
+        await Promise.all([...runningHosts(this.#options.owner).values()].map((host) => stopDaemon(host, 0)));
+        this.#switch = await startSwitch(this.#platform, this.#options.owner, this.#options.platformDir);
       }
       if (instance) await prepareBridges(this.#switch, instance.interfaces);
       return this.#switch;
@@ -86,13 +90,14 @@ class RealDriver implements Driver {
     if (!userData) return;
     try {
       await this.network();
-      const running = runningHosts(this.#platform).get(name) ?? (await this.#powerOn({ ...instance, userData }, disk));
+      const running =
+        runningHosts(this.#options.owner).get(name) ?? (await this.#powerOn({ ...instance, userData }, disk));
       const host = await booted(running, disk, this.#options.signal);
       if (this.#hosts.get(name)?.pid === host.pid) return;
       this.#hosts.set(name, host);
       void this.#watch(instance, disk, host);
     } catch (cause) {
-      if (!this.#options.signal.aborted) await powerOff(this.#platform, name);
+      if (!this.#options.signal.aborted) await powerOff(this.#options.owner, name);
       throw new SlipwayError('BootFailed', `host ${name} did not boot: ${messageOf(cause)}`, {
         exit: Exit.infrastructure,
         cause,
@@ -105,13 +110,14 @@ class RealDriver implements Driver {
     disk: string,
   ): Promise<Daemon | undefined> {
     const { name, hostname, interfaces, userData, controlPlane } = instance;
-    await powerOff(this.#platform, name);
+    await powerOff(this.#options.owner, name);
+    await startNewAgentLog(disk);
     const system = await prepareSystem(disk, instance);
     await installAgent(disk, { join: userData, controlPlane, sharedMachine: true }, await this.#images(instance));
     const shares = [...system, ...(await this.#clusterShares(instance))];
     const switchNamespace = namespaceOf(await this.network(instance));
     this.#options.signal.throwIfAborted();
-    return powerOn(this.#platform, name, disk, { hostname, interfaces, switchNamespace, shares });
+    return powerOn(this.#options.owner, name, disk, { hostname, interfaces, switchNamespace, shares });
   }
 
   async #clusterShares({ controlPlane }: LocalInstance): Promise<Share[]> {
@@ -126,11 +132,8 @@ class RealDriver implements Driver {
 
   /** The console's image holds all of Node, so only the host that runs it is given it. */
   async #images({ controlPlane }: LocalInstance): Promise<string[]> {
-    const cache = join(homedir(), '.cache', 'slipway', 'images');
-    const specs = [
-      pauseImage(),
-      ...(controlPlane ? [consoleImage(`docker.io/slipway/console:${this.#platform.release}`)] : []),
-    ];
+    const cache = join(cacheRoot(), 'images');
+    const specs = [pauseImage(), ...(controlPlane ? [consoleImage(consoleImageName(this.#platform.release))] : [])];
     return Promise.all(specs.map(async (spec) => cachedImage(await spec, cache)));
   }
 

@@ -1,19 +1,18 @@
 // A host is a tree of processes in namespaces and cgroups of its own. Killing its first process is a power cut: the
 // kernel ends the rest, and their mounts and links go with them.
 import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { HostPath } from '../../../node/agent/layout.ts';
 import { SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
 import { formatDuration, MINUTE } from '../../../system/duration.ts';
-import { unlessMissing, writeJson } from '../../../system/files.ts';
+import { writeJson } from '../../../system/files.ts';
 import { type Daemon, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
 import { entryFile, selfCommand } from '../../../system/self.ts';
 import { pause } from '../../../system/waiting.ts';
-import type { LocalPlatform } from '../driver.ts';
 import { type BootPlan, DiskPath } from './boot-plan.ts';
 import { createCgroups, removeCgroups } from './cgroups.ts';
+import { agentLog, ERROR_PREFIX } from './host-logs.ts';
 
 export const HOST_NAMESPACES = ['--mount', '--uts', '--ipc', '--net', '--pid', '--fork', '--kill-child'];
 const BOOT_DEADLINE = MINUTE;
@@ -26,38 +25,28 @@ const ENTER_CGROUPS = 'while [ "$1" != -- ]; do echo 0 > "$1/cgroup.procs" || ex
 /** Boots with the program `$1 $2`, and then keeps the rest running. */
 const INIT = 'umask 022; "$1" "$2" local-boot || exit; shift 2; cd /; while :; do "$@"; sleep 1; done';
 
-function hostOwner({ infraID }: LocalPlatform): string {
-  return `${infraID}:hosts`;
+/** `owner` is the mark on all of one cluster's processes. */
+function hostOwner(owner: string): string {
+  return `${owner}:hosts`;
 }
 
-/** No cluster's name holds an underscore, so one cluster's prefix never matches another's cgroup. */
-function cgroupName({ infraID }: LocalPlatform, host: string): string {
-  return `slipway_${infraID}_${host}`;
+/** No owner holds an underscore, so one cluster's prefix never matches another's cgroup. */
+function cgroupName(owner: string, host: string): string {
+  return `slipway_${owner}_${host}`;
 }
 
-/** Holds `agent.log`, a log for each process, and `failures.json`. */
-export function hostLogDir(disk: string): string {
-  return join(disk, HostPath.logs);
-}
-
-/** All that the host has said since it was last powered on. */
-function agentLog(disk: string): string {
-  return join(hostLogDir(disk), 'agent.log');
-}
-
-export function runningHosts(platform: LocalPlatform): Map<string, Daemon> {
-  return findDaemons(hostOwner(platform));
+export function runningHosts(owner: string): Map<string, Daemon> {
+  return findDaemons(hostOwner(owner));
 }
 
 export async function powerOn(
-  platform: LocalPlatform,
+  owner: string,
   name: string,
   disk: string,
   plan: Omit<BootPlan, 'cgroups'>,
 ): Promise<Daemon | undefined> {
   await rm(join(disk, DiskPath.booted), { force: true });
-  await unlessMissing(rename(agentLog(disk), `${agentLog(disk)}.1`));
-  const cgroups = await createCgroups(cgroupName(platform, name));
+  const cgroups = await createCgroups(cgroupName(owner, name));
   await writeJson(join(disk, DiskPath.bootPlan), { ...plan, cgroups } satisfies BootPlan);
   const { command, args } = selfCommand('agent', '--config', DiskPath.agentConfig);
   const agent = args.map((arg) => (arg === entryFile() ? join(DiskPath.app, basename(arg)) : arg));
@@ -70,8 +59,8 @@ export async function powerOn(
     cwd: disk,
     env: { PATH: SYSTEM_PATH, HOME: '/root' },
   };
-  await startDaemon(hostOwner(platform), spec, agentLog(disk));
-  return runningHosts(platform).get(name);
+  await startDaemon(hostOwner(owner), spec, agentLog(disk));
+  return runningHosts(owner).get(name);
 }
 
 /** Returns once the host has its root and its network. */
@@ -83,16 +72,16 @@ export async function booted(host: Daemon | undefined, disk: string, signal: Abo
     signal.throwIfAborted();
     await pause(20);
   }
-  throw new Error((await lastWords(agentLog(disk))).replace(/^error: /, '') || 'it was killed');
+  throw new Error((await lastWords(agentLog(disk))).replace(ERROR_PREFIX, '') || 'it was killed');
 }
 
-export async function powerOff(platform: LocalPlatform, name: string): Promise<void> {
-  const host = runningHosts(platform).get(name);
+export async function powerOff(owner: string, name: string): Promise<void> {
+  const host = runningHosts(owner).get(name);
   if (host) await stopDaemon(host, 0);
-  await removeCgroups((cgroup) => cgroup === cgroupName(platform, name));
+  await removeCgroups((cgroup) => cgroup === cgroupName(owner, name));
 }
 
-export async function powerOffAll(platform: LocalPlatform): Promise<void> {
-  await Promise.all([...runningHosts(platform).values()].map((host) => stopDaemon(host, 0)));
-  await removeCgroups((cgroup) => cgroup.startsWith(cgroupName(platform, '')));
+export async function powerOffAll(owner: string): Promise<void> {
+  await Promise.all([...runningHosts(owner).values()].map((host) => stopDaemon(host, 0)));
+  await removeCgroups((cgroup) => cgroup.startsWith(cgroupName(owner, '')));
 }

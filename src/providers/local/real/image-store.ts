@@ -14,13 +14,13 @@ import { messageOf, SlipwayError } from '../../../system/errors.ts';
 import { readJson, writeJson } from '../../../system/files.ts';
 import { isRunning } from '../../../system/processes.ts';
 import { pause } from '../../../system/waiting.ts';
-import type { LocalPlatform } from '../driver.ts';
 import { runningHosts } from './host.ts';
 
 export interface ImageTarget {
-  readonly platform: LocalPlatform;
+  readonly owner: string;
   readonly platformDir: string;
-  readonly diskOf: (host: string) => string;
+  /** Holds each host's disk, under the host's name. */
+  readonly disks: string;
 }
 
 export interface ImportedImages {
@@ -83,11 +83,11 @@ async function store(source: string, folder: string): Promise<{ archive: string;
 
 async function importedByHosts(
   file: string,
-  { platform, diskOf }: ImageTarget,
+  { owner, disks }: ImageTarget,
   timeoutMs: number,
 ): Promise<{ hosts: string[]; refusals: string[] }> {
   const deadline = Date.now() + timeoutMs;
-  const waiting = runningHosts(platform);
+  const waiting = runningHosts(owner);
   const [hosts, refusals]: [string[], string[]] = [[], []];
   while (waiting.size > 0) {
     if (Date.now() > deadline) {
@@ -98,7 +98,7 @@ async function importedByHosts(
     }
     await pause(50);
     for (const [name, host] of waiting) {
-      const results = await readJson<ImportResults>(join(diskOf(name), HostPath.importedImages));
+      const results = await readJson<ImportResults>(join(disks, name, HostPath.importedImages));
       const result = results?.[join(HostPath.userImages, file)];
       if (result?.error) refusals.push(`${name}: ${result.error}`);
       else if (result) hosts.push(name);

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
+import { CONSOLE_NODE_PORT } from '../../../api/names.ts';
 import { runProgram, SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
+import { LOOPBACK } from '../../../system/ports.ts';
 import { type Daemon, findDaemons, startDaemon } from '../../../system/processes.ts';
 import { selfCommand } from '../../../system/self.ts';
 import type { LocalPlatform, NetworkInterface } from '../driver.ts';
@@ -11,15 +13,13 @@ import type { Forward } from './relay.ts';
 import { bridgeCommands, portOf } from './wiring.ts';
 
 const NAME = 'switch';
-const CONSOLE_NODE_PORT = 30_080;
 
-/** Marks the process that holds a cluster's bridges. */
-export function switchOwner({ infraID }: LocalPlatform): string {
-  return `${infraID}:network`;
+function switchOwner(owner: string): string {
+  return `${owner}:network`;
 }
 
-export function findSwitch(platform: LocalPlatform): Daemon | undefined {
-  return findDaemons(switchOwner(platform)).get(NAME);
+export function findSwitch(owner: string): Daemon | undefined {
+  return findDaemons(switchOwner(owner)).get(NAME);
 }
 
 /** Has no name and no mount on the machine: it ends with the switch's process. */
@@ -32,7 +32,7 @@ export function ipInSwitch(namespace: string, args: readonly string[]): Promise<
 }
 
 /** Starts a network namespace with no way out, and with two ways in: the API's port and the console's. */
-export async function startSwitch(platform: LocalPlatform, platformDir: string): Promise<Daemon> {
+export async function startSwitch(platform: LocalPlatform, owner: string, platformDir: string): Promise<Daemon> {
   const server = new URL(platform.server);
   const host = server.hostname.replace(/^\[|\]$/g, '');
   const forwards = new Map([
@@ -48,7 +48,7 @@ export async function startSwitch(platform: LocalPlatform, platformDir: string):
     ipc: true,
   };
   const logFile = join(platformDir, 'switch.log');
-  const child = await startDaemon(switchOwner(platform), spec, logFile);
+  const child = await startDaemon(switchOwner(owner), spec, logFile);
   const ended = once(child, 'exit');
   try {
     for (const [local, port] of forwards) {
@@ -60,15 +60,15 @@ export async function startSwitch(platform: LocalPlatform, platformDir: string):
   } finally {
     if (child.connected) child.disconnect();
   }
-  const started = findSwitch(platform);
+  const started = findSwitch(owner);
   if (started) return started;
   throw new Error(`the cluster's network did not start: ${await lastWords(logFile)}`);
 }
 
 async function listen(port: number): Promise<Server> {
-  const listener = createServer((early) => early.destroy()).listen(port, '127.0.0.1');
+  const listener = createServer((early) => early.destroy()).listen(port, LOOPBACK);
   await once(listener, 'listening').catch((cause: unknown) => {
-    throw new SlipwayError('PortInUse', `cannot listen on 127.0.0.1:${port}: ${messageOf(cause)}`, {
+    throw new SlipwayError('PortInUse', `cannot listen on ${LOOPBACK}:${port}: ${messageOf(cause)}`, {
       exit: Exit.infrastructure,
       remedy: 'Stop the program that has this port, and run the command again.',
       cause,

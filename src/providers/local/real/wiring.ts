@@ -2,17 +2,13 @@
 import { createHash } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { isIPv6 } from '../../../node/agent/network-plan.ts';
+import { addressAt, addressOf, prefixOf } from '../../../system/cidr.ts';
 import type { NetworkInterface } from '../driver.ts';
 
-export function addressOf(cidr: string): string {
-  return cidr.slice(0, cidr.indexOf('/'));
-}
-
 /** The first address of the network that `cidr` is in, with the same prefix length. */
-export function gatewayOf(cidr: string): string {
-  const bytes = (isIPv6(cidr) ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(cidr).toByteArray();
-  const gateway = ipaddr.fromByteArray(bytes.with(-1, (bytes.at(-1) ?? 0) + 1));
-  return `${gateway.toString()}/${ipaddr.parseCIDR(cidr)[1]}`;
+function gatewayOf(cidr: string): string {
+  const network = (isIPv6(cidr) ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(cidr).toString();
+  return `${addressAt(`${network}/${prefixOf(cidr)}`, 1)}/${prefixOf(cidr)}`;
 }
 
 /** Follows from the addresses, so that what neighbours remember stays true when a host reboots or is replaced. */
