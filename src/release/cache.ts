@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { lstat } from 'node:fs/promises';
+import { createReadStream, lstatSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { readJson, unlessMissing } from '../system/files.ts';
+import { readJson } from '../system/files.ts';
 import { PROGRAMS } from './programs.ts';
 import type { Release } from './releases.ts';
 
@@ -36,8 +35,8 @@ export async function sha256Of(path: string, signal: AbortSignal): Promise<strin
 }
 
 /** Undefined unless it is an executable plain file. Any write moves the change time, and nothing can set it back. */
-async function stampOf(path: string): Promise<string | undefined> {
-  const file = await unlessMissing(lstat(path, { bigint: true }));
+function stampOf(path: string): string | undefined {
+  const file = lstatSync(path, { bigint: true, throwIfNoEntry: false });
   return file?.isFile() && file.mode & 0o100n ? `${file.ino}:${file.size}:${file.ctimeNs}` : undefined;
 }
 
@@ -59,7 +58,7 @@ export async function sealFolder(dir: string, signal: AbortSignal): Promise<void
   const manifest: Manifest = {};
   for (const program of PROGRAMS) {
     const path = join(dir, program);
-    manifest[program] = { stamp: await stampOf(path), sha256: await sha256Of(path, signal) };
+    manifest[program] = { stamp: stampOf(path), sha256: await sha256Of(path, signal) };
   }
   await writeManifest(dir, manifest);
 }
@@ -71,7 +70,7 @@ export async function damagedPrograms(dir: string, signal: AbortSignal): Promise
   const restamped: Manifest = {};
   for (const program of PROGRAMS) {
     const path = join(dir, program);
-    const [entry, stamp] = [manifest[program], await stampOf(path)];
+    const [entry, stamp] = [manifest[program], stampOf(path)];
     if (!entry || stamp === undefined) damaged.push(program);
     else if (stamp === entry.stamp) continue;
     else if ((await sha256Of(path, signal)) === entry.sha256) restamped[program] = { ...entry, stamp };

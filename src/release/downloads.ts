@@ -12,7 +12,7 @@ import { sha256Of } from './cache.ts';
 import { withoutCredentials } from './credentials.ts';
 import { ETCD_PROGRAMS, KUBERNETES_PROGRAMS, type Order, unavailable } from './programs.ts';
 
-/** Of the same minor version as conda-forge's, so that a cluster's data can be read whichever source filled the cache. */
+/** Of the same minor version as conda-forge's, so that a cluster's data stays readable whichever filled the cache. */
 const ETCD_VERSION = '3.4.37';
 const SITES = {
   SLIPWAY_KUBERNETES_MIRROR: 'https://dl.k8s.io/release',

@@ -13,7 +13,7 @@ import { KUBERNETES_PROGRAMS, type Order, PROGRAMS, unavailable, wrongVersions }
 import type { Release } from './releases.ts';
 
 /** A killed process's lock is taken over once it has gone this long without being renewed. */
-const LOCK_STALE_MS = 10 * SECOND;
+const LOCK_STALE_MS = 5 * SECOND;
 const FILL_LIMIT_MS = 60 * MINUTE;
 
 async function acquire(
@@ -65,7 +65,6 @@ async function fetchInto(dir: string, order: Order): Promise<void> {
   }
   signal.throwIfAborted();
   for (const program of PROGRAMS) await rename(join(into, program), join(dir, program));
-  await sealFolder(dir, signal);
 }
 
 async function repair(dir: string, release: Release, log: Log, signal: AbortSignal): Promise<void> {
@@ -84,6 +83,7 @@ async function repair(dir: string, release: Release, log: Log, signal: AbortSign
   } finally {
     await clear();
   }
+  await sealFolder(dir, signal);
 }
 
 /** Makes the folder whole. Of several processes that ask at once, one fetches and the others wait for it. */

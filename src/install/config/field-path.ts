@@ -1,10 +1,15 @@
 /** The keys and indexes that lead to a field. */
 export type Path = readonly PropertyKey[];
 
+/** Keys can be the user's text, so long ones are cut, and control codes replaced. */
+function formatKey(key: PropertyKey): string {
+  return String(key).slice(0, 64).replace(/\p{C}/gu, '?');
+}
+
 /** A path as Kubernetes writes it: `compute[0].replicas`. */
 export function formatPath(path: Path): string {
   return path
-    .map((step, depth) => (typeof step === 'number' ? `[${step}]` : `${depth > 0 ? '.' : ''}${String(step)}`))
+    .map((step, depth) => (typeof step === 'number' ? `[${step}]` : `${depth > 0 ? '.' : ''}${formatKey(step)}`))
     .join('');
 }
 

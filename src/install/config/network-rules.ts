@@ -1,4 +1,4 @@
-import type { ClusterPlan, Pool } from '../plan.ts';
+import type { ClusterPlan } from '../plan.ts';
 import { networkOf, overlap } from './cidr.ts';
 import type { Findings } from './findings.ts';
 import { listPath, NETWORK_KINDS, type Network, type Networks } from './networks.ts';
@@ -7,7 +7,7 @@ import { forbidden, invalid } from './wording.ts';
 const UNROUTABLE = ['127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/3', '::ffff:0:0/96', 'fe80::/10', 'ff00::/8'];
 /** The network's own address, the gateway and the last address. */
 const UNUSABLE_ADDRESSES = 3;
-/** kube-apiserver takes a service range of 8 addresses up to 2^20. */
+/** kube-apiserver wants 8 addresses or more and, before 1.34, at most 2^20. A plan must hold for every release. */
 const SERVICE_BITS = { fewest: 3, most: 20 };
 /** kube-controller-manager splits an IPv6 cluster network into at most 2^16 subnets. */
 const MAX_IPV6_SUBNET_BITS = 16;
@@ -44,10 +44,9 @@ function firstOfEachFamily(list: readonly Network[], findings: Findings): Networ
   return list.filter((network, index) => {
     const { kind, family, path } = network;
     if (list.findIndex((other) => other.family === family) === index) return true;
-    const limit = `only one ${family} ${kind} network can be used`;
     if (kind === 'machine' && findings.rehearse)
       findings.remark('not-exercised', path, `every simulated machine is on the first ${family} network`);
-    else findings.refuse(path, forbidden(limit));
+    else findings.refuse(path, forbidden(`only one ${family} ${kind} network can be used`));
     return false;
   });
 }
@@ -84,11 +83,7 @@ function checkServiceNetwork(network: Network, findings: Findings): void {
     (bits) => network.prefix + network.hostBits - bits,
   );
   if (network.hostBits > SERVICE_BITS.most || network.hostBits < SERVICE_BITS.fewest) {
-    reject(
-      network,
-      `kube-apiserver takes ${network.family} service networks from /${shortest} to /${longest}`,
-      findings,
-    );
+    reject(network, `an ${network.family} service network must be from /${shortest} to /${longest}`, findings);
   }
 }
 
@@ -121,13 +116,12 @@ function checkClusterNetwork(network: Network, machines: number, findings: Findi
 /** Checks the networks against each other, against Kubernetes' limits, and against the pools that must fit in them. */
 export function planNetworking(
   networks: Networks,
-  pools: readonly Pool[],
+  { machines, additionalNetworks }: { machines: number; additionalNetworks: number },
   findings: Findings,
 ): ClusterPlan['networking'] {
-  checkOverlaps(networks, Math.max(...pools.map((pool) => pool.additionalNetworks)), findings);
+  checkOverlaps(networks, additionalNetworks, findings);
   if (networks.complete) checkFamilies(networks, findings);
 
-  const machines = pools.reduce((sum, pool) => sum + pool.replicas, 0);
   const machine = firstOfEachFamily(networks.machine, findings);
   const service = firstOfEachFamily(networks.service, findings);
   const cluster = firstOfEachFamily(networks.cluster, findings);

@@ -44,7 +44,14 @@ function planCluster(config: InstallConfig, platform: PlatformName | undefined, 
     ...specifics[role],
   });
   const [masters, workers] = [planPool('master'), planPool('worker')];
-  const networking = planNetworking(networks, [masters, workers], findings);
+  // `wrong-address` needs a second network, and gives one to a machine that has none.
+  const implied = faults.some(({ kind }) => kind === 'wrong-address') ? 1 : 0;
+  const additionalNetworks = Math.max(masters.additionalNetworks, workers.additionalNetworks, implied);
+  const networking = planNetworking(
+    networks,
+    { machines: masters.replicas + workers.replicas, additionalNetworks },
+    findings,
+  );
   return {
     ...planNames(config, platform, findings),
     platform: platform ?? '',
@@ -58,8 +65,9 @@ function planCluster(config: InstallConfig, platform: PlatformName | undefined, 
 
 /** Turns the text of an install-config into a plan, or throws InvalidInput with everything that is wrong in it. */
 export function planInstall(text: string, { file, rehearse }: { file: string; rehearse: boolean }): PlannedInstall {
-  const { root, lineOf } = readYamlDocument(text, file);
-  const findings = new Findings(file, lineOf, rehearse);
+  const { root, lines } = readYamlDocument(text, file);
+  const findings = new Findings(file, lines.lineOf, rehearse);
+  for (const path of lines.duplicates) findings.error(path, 'Duplicate field: it is also set on an earlier line');
   const config = readConfig(root, findings);
   if (config.apiVersion === undefined)
     findings.error(['apiVersion'], required('install-config version required; it is "v1"'));

@@ -42,18 +42,24 @@ function discard(root: Tree, path: Path, message: string, findings: Findings): v
   if (isCollection(parent)) parent[path.at(-1) ?? ''] = undefined;
 }
 
-/** Reports unfilled placeholders, and reads a platform with nothing after its colon as one with no settings. */
-function prepare(root: Tree, parent: Tree, parentPath: Path, findings: Findings): void {
+function discardPlaceholders(root: Tree, parent: Tree, parentPath: Path, findings: Findings): void {
   for (const [key, value] of Object.entries(parent)) {
     const path = [...parentPath, Array.isArray(parent) ? Number(key) : key];
-    if (isCollection(value)) prepare(root, value, path, findings);
-    else if (value === undefined && parentPath.at(-1) === 'platform') parent[key] = {};
+    if (isCollection(value)) discardPlaceholders(root, value, path, findings);
     // A password may hold any characters, so it is a placeholder only if that is all there is to it.
     else if (typeof value === 'string' && (!/password/i.test(key) || /^\$\{\w+\}$/.test(value))) {
       const placeholder = unfilledPlaceholder(value);
       if (placeholder) discard(root, path, placeholder, findings);
     }
   }
+}
+
+/** Keys such as `x-pool` only hold anchors, and a platform with nothing after its colon is one with no settings. */
+function readConventions(root: Tree): void {
+  for (const key of Object.keys(root).filter((name) => /^(x-|\.)/.test(name))) delete root[key];
+  const { platform } = root;
+  if (!isCollection(platform) || Object.values(platform).some(Boolean)) return;
+  for (const name of Object.keys(platform)) platform[name] = {};
 }
 
 function removeUnknownKey(parent: Tree, path: Path, key: string, findings: Findings): void {
@@ -76,19 +82,25 @@ function removeUnknownKey(parent: Tree, path: Path, key: string, findings: Findi
   if (standsIn) findings.markUnreadable([...path, meant]);
 }
 
+function describeWrongShape(expected: string, path: Path, value: unknown): string {
+  const found = isCollection(value) ? (Array.isArray(value) ? 'a list' : 'a mapping') : 'a single value';
+  const keys = expected === 'object' ? keysAt(path) : [];
+  const key = (typeof value === 'string' && closest(value, keys)) || keys[0];
+  const example = key ? `, with a key such as "${key}:"` : '';
+  return invalid(undefined, `must be ${SHAPES[expected] ?? 'a single value'}${example}, not ${found}`);
+}
+
 function describeIssue(issue: z.core.$ZodIssue, value: unknown): string {
-  if (issue.code === 'invalid_type') {
-    const found = isCollection(value) ? (Array.isArray(value) ? 'a list' : 'a mapping') : 'a single value';
-    return invalid(undefined, `must be ${SHAPES[issue.expected] ?? 'a single value'}, not ${found}`);
-  }
-  const text = typeof value === 'string' ? value : undefined;
+  if (issue.code === 'invalid_type') return describeWrongShape(issue.expected, issue.path, value);
+  const text = typeof value === 'string' && !issue.path.some((step) => NEAR_SECRETS.has(step)) ? value : undefined;
   const isChoice = issue.code === 'invalid_value' && !issue.values.includes('true');
   return isChoice ? unsupported(text, issue.values.map(String)) : invalid(text, issue.message);
 }
 
 /** Gives as much of the config as fits the schema. Each part that does not is reported, and taken out of `root`. */
 export function readConfig(root: Tree, findings: Findings): InstallConfig {
-  prepare(root, root, [], findings);
+  readConventions(root);
+  discardPlaceholders(root, root, [], findings);
   for (;;) {
     const result = installConfigSchema.safeParse(root);
     if (result.success) return result.data;

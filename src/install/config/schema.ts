@@ -131,6 +131,7 @@ const pool = fields({
   fencing: opaque,
   diskSetup: listOf(opaque),
   management: text,
+  osImageStream: text,
 });
 
 const clusterNetworks = listOf(fields({ cidr: text, hostPrefix: count, hostSubnetLength: count }));
@@ -151,7 +152,7 @@ const exposure = z.enum(['External', 'Internal']);
 
 export const installConfigSchema = fields({
   apiVersion: z.enum(['v1', 'v1beta4', 'v1beta3']),
-  kind: text,
+  kind: z.enum(['InstallConfig']),
   metadata: fields({ name: text, namespace: text, creationTimestamp: text, labels: opaque, annotations: opaque }),
   ...each(['baseDomain', 'sshKey', 'additionalTrustBundle', 'featureSet', 'osImageStream'], text),
   pullSecret: z.unknown(),

@@ -16,6 +16,7 @@ interface Rule {
 }
 
 const NO_PULLS = 'simulated nodes pull no images and make no outside connections';
+const NO_SYSTEM = 'no operating system is installed';
 const MACHINE_ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 
 const CLUSTER_RULES: readonly Rule[] = [
@@ -56,7 +57,7 @@ const CLUSTER_RULES: readonly Rule[] = [
     unused: 'a local cluster listens on loopback only',
   },
   { fields: ['credentialsMode'], unused: 'a local cluster has no cloud credentials' },
-  { fields: ['bootstrapInPlace', 'osImageStream'], unused: 'no operating system is installed' },
+  { fields: ['bootstrapInPlace', 'osImageStream'], unused: NO_SYSTEM },
   { fields: ['metadata.namespace', 'metadata.labels', 'metadata.annotations'], unused: 'only the name is read' },
   { fields: ['networking.ovnKubernetesConfig'], unused: "Slipway's pod network is not OVN" },
   {
@@ -77,14 +78,14 @@ const POOL_RULES: readonly Rule[] = [
   {
     fields: ['architecture'],
     harmless: [MACHINE_ARCHITECTURE],
-    unused: 'simulated nodes have no processors',
-    refused: `real local nodes are ${MACHINE_ARCHITECTURE}, as this machine is`,
+    refused: `Slipway makes only ${MACHINE_ARCHITECTURE} nodes, as this machine is`,
   },
   {
     fields: ['diskSetup'],
     unused: 'simulated nodes have no disks',
     refused: 'real local nodes have no disks to set up',
   },
+  { fields: ['osImageStream'], unused: NO_SYSTEM },
   { fields: ['fencing'], refused: 'Slipway does not fence masters' },
   { fields: ['management'], unused: "Slipway's own Machine API manages every pool" },
 ];

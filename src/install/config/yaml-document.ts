@@ -1,23 +1,26 @@
 import {
   constructFromEvents,
-  EVENT_ID,
   type Event,
   FAILSAFE_SCHEMA,
-  getScalarValue,
   mergeTag,
   nullCoreTag,
   parseEvents,
   YAMLException,
 } from 'js-yaml';
 import { InvalidInput } from '../../system/errors.ts';
-import { formatPath, isCollection, outwards, type Path } from './field-path.ts';
+import { isCollection } from './field-path.ts';
 import { unfilledPlaceholder } from './wording.ts';
+import { LineIndex } from './yaml-lines.ts';
 
 const MAX_BYTES = 8 * 1024 * 1024;
 const MAX_DEPTH = 32;
 const MAX_ALIASES = 20_000;
 /** Counted with aliases expanded. 5,000 bare-metal hosts with their network settings take about half. */
 const MAX_VALUES = 500_000;
+/** How much text may be parsed again for the sake of lines that are indented too little. */
+const MAX_REPARSED = 2 * MAX_BYTES;
+
+const SHALLOW_LINE = 'deficient indentation';
 
 /** Scalars stay text until the schema knows what they are, so that `name: 007` and `type: 4.20` lose nothing. */
 const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
@@ -25,49 +28,31 @@ const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 export interface YamlDocument {
   /** A tree of objects, arrays and strings that shares no part, with undefined where the file has null or `''`. */
   readonly root: Record<PropertyKey, unknown>;
-  /** The line of a field or, if the file does not spell it out, of the nearest field around it. */
-  readonly lineOf: (path: Path) => number;
+  readonly lines: LineIndex;
 }
 
 export function invalidConfig(problems: InvalidInput['problems']): InvalidInput {
   return new InvalidInput('InvalidInstallConfig', problems);
 }
 
-function startOf(event: Event): number {
-  if (event.type === EVENT_ID.SCALAR) return event.valueStart;
-  if (event.type === EVENT_ID.ALIAS) return event.anchorStart;
-  return 'start' in event ? event.start : -1;
-}
-
-interface OpenCollection {
-  readonly path: Path;
-  readonly isList: boolean;
-  children: number;
-  key: string;
-}
-
-/** Paths are kept in lower case, so that a key still has its line once its case has been corrected. */
-function indexLines(text: string, events: readonly Event[]): Map<string, number> {
-  const lines = new Map<string, number>();
-  const open: OpenCollection[] = [];
-  let [line, scanned] = [1, 0];
-  for (const event of events) {
-    if (event.type === EVENT_ID.POP) open.pop();
-    if (event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) continue;
-    for (const start = startOf(event); scanned < start; scanned++) if (text[scanned] === '\n') line++;
-
-    const parent = open.at(-1);
-    let path: Path = [];
-    if (parent) {
-      const isKey = !parent.isList && parent.children % 2 === 0;
-      if (isKey) parent.key = event.type === EVENT_ID.SCALAR ? getScalarValue(text, event).slice(0, 100) : '';
-      path = [...parent.path, parent.isList ? parent.children : parent.key];
-      if (isKey || parent.isList) lines.set(formatPath(path).toLowerCase(), line);
-      parent.children++;
-    } else if (event.type === EVENT_ID.MAPPING) lines.set('', line);
-    if ('start' in event) open.push({ path, isList: event.type === EVENT_ID.SEQUENCE, children: 0, key: '' });
+/**
+ * YAML wants the later lines of a quoted text or a `{...}` indented. Upstream's parser does not, and a pull secret
+ * pasted as indented JSON relies on that. Such lines are given the indentation, which changes no value.
+ */
+function parseLeniently(original: string): { text: string; events: Event[] } {
+  let text = original;
+  let firstError: unknown;
+  for (let parsed = 0; parsed <= MAX_REPARSED; parsed += text.length) {
+    try {
+      return { text, events: parseEvents(text, { maxDepth: MAX_DEPTH }) };
+    } catch (error) {
+      firstError ??= error;
+      if (!(error instanceof YAMLException && error.mark && error.reason === SHALLOW_LINE)) break;
+      const lineStart = text.lastIndexOf('\n', error.mark.position - 1) + 1;
+      text = `${text.slice(0, lineStart)}${' '.repeat(16)}${text.slice(lineStart)}`;
+    }
   }
-  return lines;
+  throw firstError;
 }
 
 /** Copies the value with its aliases expanded, which is where a small file can turn out to be huge or endless. */
@@ -92,6 +77,7 @@ function describeSyntaxError({ reason, mark }: YAMLException, text: string): str
   if (placeholder) return placeholder;
   if (/^[^#'"]*\{[{%]/.test(line)) return 'not valid YAML: this looks like a template that was not filled in';
   if (/^ *\t/.test(line)) return 'not valid YAML: the line is indented with a tab; use spaces';
+  if (reason === SHALLOW_LINE) return 'not valid YAML: a quote or bracket before this line may not be closed';
   if (!/\b(tag|alias)\b/.test(reason)) return `not valid YAML: ${reason}`;
   return 'not valid YAML: an unknown tag or alias; put a value that starts with ! or * in quotes';
 }
@@ -100,26 +86,22 @@ export function readYamlDocument(source: string, file: string): YamlDocument {
   const refusal = (message: string, line?: number): Error => invalidConfig([{ file, line, path: '', message }]);
   if (Buffer.byteLength(source) > MAX_BYTES) throw refusal(`the file is larger than ${MAX_BYTES >> 20} MiB`);
   if (source.includes('\0')) throw refusal('the file is not UTF-8 text; save it as UTF-8');
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const normalised = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   try {
-    const events = parseEvents(text, { maxDepth: MAX_DEPTH });
-    const limits = { maxAliases: MAX_ALIASES, maxTotalMergeKeys: MAX_VALUES };
-    const documents = constructFromEvents(events, { source: text, schema: SCHEMA, ...limits }).filter(Boolean);
+    const { text, events } = parseLeniently(normalised);
+    const lines = new LineIndex(text, events);
+    // `json` lets a repeated key through, to be reported along with the other errors.
+    const options = { json: true, maxAliases: MAX_ALIASES, maxTotalMergeKeys: MAX_VALUES };
+    const documents = constructFromEvents(events, { source: text, schema: SCHEMA, ...options }).filter(Boolean);
     if (documents.length === 0) throw refusal('the file is empty');
     if (documents.length > 1)
       throw refusal(`the file holds ${documents.length} YAML documents; an install-config is one`);
     const root = expand(documents[0], (reason) => refusal(`with its aliases expanded, the file ${reason}`));
     if (!isCollection(root) || Array.isArray(root))
       throw refusal('the file must be a mapping, as in "apiVersion: v1"', 1);
-
-    const lines = indexLines(text, events);
-    const lineOf = (path: Path): number =>
-      outwards(path)
-        .map((field) => lines.get(formatPath(field).toLowerCase()))
-        .find(Boolean) ?? 1;
-    return { root, lineOf };
+    return { root, lines };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    throw refusal(describeSyntaxError(error, text), error.mark && error.mark.line + 1);
+    throw refusal(describeSyntaxError(error, normalised), error.mark && error.mark.line + 1);
   }
 }
