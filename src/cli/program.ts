@@ -5,6 +5,7 @@ import { addDaemonCommands } from './commands/daemons.ts';
 import { addDiagnose } from './commands/diagnose.ts';
 import { addImageCommands } from './commands/image.ts';
 import { addInstallCommands } from './commands/install.ts';
+import { addGatherCommand } from './commands/gather.ts';
 
 /** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
 export function buildProgram(): Command {
@@ -13,6 +14,7 @@ export function buildProgram(): Command {
   addDiagnose(program);
   addImageCommands(program);
   addDaemonCommands(program);
+  addGatherCommand(program);
   addAgentCommands(program);
   return program;
 }

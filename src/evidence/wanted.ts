@@ -1,10 +1,20 @@
 // What `diagnose` takes from a cluster or a collection. Both go by this, so that they give the same answer.
-import { Pods } from '../api/resources.ts';
+import { MACHINE_NAMESPACE } from '../api/names.ts';
+import { Events, Leases, Pods } from '../api/resources.ts';
 import { EVIDENCE_KINDS, type EvidenceKind } from './kinds.ts';
+import type { EvidenceSink } from './sink.ts';
 
-export const DIAGNOSED_KINDS = EVIDENCE_KINDS.filter(({ afterRestart }) => !afterRestart);
+export const DIAGNOSED_KINDS: readonly EvidenceKind[] = [
+  ...EVIDENCE_KINDS.filter(({ afterRestart }) => !afterRestart),
+  // The Machine API tells of a drain that is stuck in an Event of type Normal.
+  { resource: Events, namespace: MACHINE_NAMESPACE, fieldSelector: 'type!=Warning', install: false },
+];
 
-/** Whether every object of the kind is read, so that the absence of one means something. */
-export function isReadInFull({ resource, namespace, fieldSelector }: EvidenceKind): boolean {
-  return resource !== Pods && fieldSelector === undefined && resource.namespaced === (namespace !== undefined);
+/** Tells the sink that a list was read to its end, unless only a selection is taken from such a list. */
+export function sayListed(sink: EvidenceSink, { resource, namespace, fieldSelector }: EvidenceKind): void {
+  // The rules ask after one Lease only, and that is the one selected.
+  if (resource === Leases) sink.listed(resource.kind);
+  else if (resource !== Pods && !fieldSelector && resource.namespaced === (namespace !== undefined)) {
+    sink.listed(resource.kind, namespace);
+  }
 }

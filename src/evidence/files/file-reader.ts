@@ -5,7 +5,7 @@ import { ConfigMaps } from '../../api/resources.ts';
 import type { GatherRecord } from '../gather/record.ts';
 import type { EvidenceKind } from '../kinds.ts';
 import type { EvidenceSink } from '../sink.ts';
-import { DIAGNOSED_KINDS, isReadInFull } from '../wanted.ts';
+import { DIAGNOSED_KINDS, sayListed } from '../wanted.ts';
 import type { ByteReader } from './archives/byte-reader.ts';
 import { Prose } from './dumps/prose.ts';
 import { type DumpListener, readDump } from './dumps/read-dump.ts';
@@ -38,7 +38,9 @@ export class FileReader implements Visitor {
   }
 
   wants(place: Place, isFolder: boolean): boolean {
-    return isFolder ? wantsFolder(place) : wantsFile(place);
+    if (isFolder) return wantsFolder(place);
+    // This only saves the reading of a log that `finish` would drop.
+    return wantsFile(place) && !(/\.(log|txt|out)$/.test(place.path) && this.#isStray(place));
   }
 
   lost(place: Place, reason: string, line?: number): void {
@@ -58,7 +60,7 @@ export class FileReader implements Visitor {
 
   finish(): void {
     for (const { place, text } of this.#looseTexts) if (!this.#isStray(place)) this.#text(text, place);
-    for (const kind of this.#listings.complete()) this.#listed(kind);
+    for (const kind of this.#listings.complete()) sayListed(this.#sink, kind);
   }
 
   get losses(): string[] {
@@ -85,7 +87,7 @@ export class FileReader implements Visitor {
       ...this.#objectListener(place),
       list: () => {
         isList = true;
-        if (!stray) this.#listed(kind);
+        if (!stray) sayListed(this.#sink, kind);
       },
       text: (text, line) => {
         if (stray || /^(---|#.*)?$/.test(text.trim())) return;
@@ -110,7 +112,7 @@ export class FileReader implements Visitor {
       await readDump(content.rest(), {
         ...this.#objectListener(place),
         list: (types) => {
-          for (const kind of DIAGNOSED_KINDS) if (types.some((type) => isOf(kind.resource, type))) this.#listed(kind);
+          for (const kind of kindsAmong(types)) sayListed(this.#sink, kind);
         },
         text: (text, line) => prose.add(text, line),
       });
@@ -143,10 +145,6 @@ export class FileReader implements Visitor {
     this.#sink.text(text, name);
   }
 
-  #listed(kind: EvidenceKind): void {
-    if (isReadInFull(kind)) this.#sink.listed(kind.resource.kind, kind.namespace);
-  }
-
   #record(text: string): void {
     let record: GatherRecord;
     try {
@@ -161,8 +159,15 @@ export class FileReader implements Visitor {
   }
 }
 
-function isOf(resource: Resource, { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>): boolean {
-  return resource.kind === kind && groupOf(resource.apiVersion) === groupOf(apiVersion);
+/** A loose list says nothing of an object that is asked for by name, since it may be of another namespace. */
+function kindsAmong(types: readonly Pick<Resource, 'apiVersion' | 'kind'>[]): EvidenceKind[] {
+  return DIAGNOSED_KINDS.filter(
+    ({ resource, fieldSelector }) =>
+      !fieldSelector &&
+      types.some(
+        ({ apiVersion, kind }) => kind === resource.kind && groupOf(apiVersion) === groupOf(resource.apiVersion),
+      ),
+  );
 }
 
 /** A log may hold a few zero bytes where its machine lost power, but not at its very start. */

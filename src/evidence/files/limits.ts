@@ -11,7 +11,9 @@ export const Limits = {
   archiveLayers: 8,
   /** Text that is no dump, which is held in memory. */
   textBytes: 64 * MIB,
+  textLines: 2_000_000,
   objectBytes: 32 * MIB,
+  objectLines: 1_000_000,
   objectDepth: 100,
   /** Values in one object, with its aliases expanded. */
   objectValues: 1_000_000,

@@ -1,6 +1,5 @@
 import { ClusterVersions, Csrs } from '../../api/resources.ts';
 import type { EvidenceKind } from '../kinds.ts';
-import { isReadInFull } from '../wanted.ts';
 import type { Role } from './layout.ts';
 
 type Objects = Extract<Role, { is: 'objects' }>;
@@ -30,9 +29,7 @@ export class Listings {
     const lost = [...this.#lost];
     // Insights keeps only the CSRs that are in trouble.
     return folders
-      .filter(
-        ({ root, kind, insights }) => whole.has(root) && isReadInFull(kind) && !(insights && kind.resource === Csrs),
-      )
+      .filter(({ root, kind, insights }) => whole.has(root) && !(insights && kind.resource === Csrs))
       .filter(({ folder }) => !lost.some((path) => isUnder(path, folder) || isUnder(folder, path)))
       .map(({ kind }) => kind);
   }

@@ -1,7 +1,7 @@
 import { Client, pathOf } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
 import type { EvidenceSink } from '../sink.ts';
-import { DIAGNOSED_KINDS, isReadInFull } from '../wanted.ts';
+import { DIAGNOSED_KINDS, sayListed } from '../wanted.ts';
 import { listKinds, REQUEST_TIMEOUT } from './list-kinds.ts';
 
 /** Reads what the rules need from a running cluster, and changes nothing. A server that is down is evidence too. */
@@ -14,6 +14,6 @@ export async function readCluster(connection: Connection, sink: EvidenceSink): P
   for (const what of unchecked) sink.unchecked(what);
   for (const { kind, items } of lists) {
     for (const object of items) sink.object(object, pathOf(kind.resource, object.metadata));
-    if (isReadInFull(kind)) sink.listed(kind.resource.kind, kind.namespace);
+    sayListed(sink, kind);
   }
 }

@@ -37,7 +37,9 @@ export class Draft {
     if (this.#length > Limits.objectBytes) {
       throw new Error(`the object at line ${this.line} is over the limit of ${inMib(Limits.objectBytes)}`);
     }
-    this.#pieces.push(piece);
+    if (this.#pieces.push(piece) > Limits.objectLines) {
+      throw new Error(`the object at line ${this.line} is over the limit of ${Limits.objectLines} lines`);
+    }
   }
 
   /** A copy, so that what is parsed from it keeps no chunk of the input alive. */

@@ -5,10 +5,14 @@ export class Prose {
   /** Lines are joined in batches, since millions of short strings take far more room than their text. */
   readonly #batches: string[] = [];
   readonly #pieces: string[] = [];
+  #added = 0;
   #length = 0;
   #line = 1;
 
   add(text: string, line: number): void {
+    if (++this.#added > Limits.textLines) {
+      throw new Error(`from line ${line} on, its text is over the limit of ${Limits.textLines} lines`);
+    }
     if (line > this.#line && text.trim() === '') return;
     this.#length += text.length;
     if (this.#length > Limits.textBytes) {
