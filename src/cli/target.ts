@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Connection } from '../kube/connection.ts';
-import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 
 export interface TargetOptions {
@@ -11,7 +10,8 @@ export interface TargetOptions {
 }
 
 /** The cluster that a reading command is aimed at: the one named, or else `$KUBECONFIG` or `~/.kube/config`. */
-export function connectTo({ dir, kubeconfig }: TargetOptions): Promise<Connection> {
+export async function connectTo({ dir, kubeconfig }: TargetOptions): Promise<Connection> {
+  const { loadKubeconfig } = await import('../kube/kubeconfig.ts');
   if (kubeconfig !== undefined) return loadKubeconfig([kubeconfig]);
   if (dir !== undefined) return loadKubeconfig([join(dir, 'auth', 'kubeconfig')]);
   const candidates = process.env.KUBECONFIG?.split(delimiter) ?? [join(homedir(), '.kube', 'config')];

@@ -2,7 +2,7 @@ import { BOOTSTRAP_STATUS } from '../api/names.ts';
 import { ConfigMaps } from '../api/resources.ts';
 import { awaitObject } from '../kube/await-object.ts';
 import type { Client } from '../kube/client.ts';
-import { untilAnswering } from '../kube/ready.ts';
+import { SERVING, untilAnswering } from '../kube/ready.ts';
 import { Exit, InvalidInput, messageOf, SlipwayError } from '../system/errors.ts';
 import type { InstallLog } from './install-log.ts';
 
@@ -23,7 +23,7 @@ export function bootstrapStage(log: InstallLog, work: () => Promise<void>): Prom
 
 export function waitForApi(client: Client, log: InstallLog, signal: AbortSignal): Promise<void> {
   return log.stage('API', async () => {
-    await untilAnswering(client, signal);
+    await untilAnswering(client, signal, SERVING);
     log.info(`API ${(await client.request<{ gitVersion: string }>('GET', '/version')).gitVersion} up`);
   });
 }

@@ -30,11 +30,17 @@ function consoleExemption({ operators }: Snapshot, wanted: boolean): string | un
     : undefined;
 }
 
+/** The summary and the first cause in one line, without saying anything twice. */
+export function headline({ summary, causes: [first] }: Report): string {
+  if (!first || summary.includes(first.message)) return summary;
+  return first.message.startsWith(summary.replace(/ \(.*/, '')) ? first.message : `${summary}. ${first.message}`;
+}
+
 /** Says what is being waited for whenever that changes, but at most once a second. */
 function progressLines(log: Log): (report: Report) => void {
   let last = { line: '', at: Date.now() - SECOND / 2 };
-  return ({ summary, causes: [first] }) => {
-    const line = first && !summary.includes(first.message) ? `${summary}. ${first.message}` : summary;
+  return (report) => {
+    const line = headline(report);
     if (line === last.line || Date.now() - last.at < SECOND) return;
     last = { line, at: Date.now() };
     log.info(`Waiting: ${line}`);

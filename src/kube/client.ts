@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import type { Dispatcher } from 'undici';
 import type { KubeObject, ObjectName, Resource } from '../api/meta.ts';
 import { SECOND } from '../system/duration.ts';
@@ -27,6 +26,7 @@ export interface RequestOptions {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly body?: unknown;
   readonly contentType?: string;
+  readonly bodyTimeout?: number;
   readonly signal?: AbortSignal;
 }
 
@@ -54,37 +54,29 @@ export function pathOf(resource: Resource, { namespace, name }: Partial<ObjectNa
   return [apiPath(resource.apiVersion), ...segments.map(encodeURIComponent)].join('/');
 }
 
-/** A Kubernetes API client on keep-alive connections. Watches have a pool of their own. */
+/** A Kubernetes API client on keep-alive connections. It opens as many as it has requests and watches in flight. */
 export class Client {
   readonly server: string;
   readonly #connection: Connection;
   readonly #options: ClientOptions;
-  readonly #requests: Dispatcher;
-  readonly #watches: Dispatcher;
+  readonly #pool: Dispatcher;
 
   constructor(connection: Connection, options: ClientOptions = {}) {
     const timeout = options.timeoutMs ?? 30 * SECOND;
     this.server = connection.server;
     this.#connection = connection;
     this.#options = options;
-    this.#requests = openPool(connection, { connections: 32, headersTimeout: timeout, bodyTimeout: timeout });
-    this.#watches = openPool(connection, { headersTimeout: timeout, bodyTimeout: (WATCH_SECONDS + 15) * SECOND });
+    this.#pool = openPool(connection, { headersTimeout: timeout, bodyTimeout: timeout });
     if (options.signal?.aborted) this.close();
     options.signal?.addEventListener('abort', this.close, { once: true });
   }
 
   readonly close = (): void => {
     this.#options.signal?.removeEventListener('abort', this.close);
-    void this.#requests.destroy();
-    void this.#watches.destroy();
+    void this.#pool.destroy();
   };
 
-  async #send(
-    pool: Dispatcher,
-    method: string,
-    path: string,
-    options: RequestOptions,
-  ): Promise<Dispatcher.ResponseData> {
+  async #send(method: string, path: string, options: RequestOptions): Promise<Dispatcher.ResponseData> {
     const url = new URL(this.server.replace(/\/$/, '') + path);
     for (const [name, value] of Object.entries(options.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
@@ -98,8 +90,16 @@ export class Client {
       };
       if (method !== 'GET') this.#options.beforeWrite?.();
       const body = options.body === undefined ? undefined : JSON.stringify(options.body);
-      const response = await pool
-        .request({ origin: url.origin, path: url.pathname + url.search, method, headers, body, signal: options.signal })
+      const response = await this.#pool
+        .request({
+          origin: url.origin,
+          path: url.pathname + url.search,
+          method,
+          headers,
+          body,
+          signal: options.signal,
+          bodyTimeout: options.bodyTimeout,
+        })
         .catch((cause: unknown) => {
           throw new ApiError(0, `cannot reach the API server at ${url.origin}: ${messageOf(cause)}`, { cause });
         });
@@ -114,11 +114,11 @@ export class Client {
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    return (await (await this.#send(this.#requests, method, path, options)).body.json()) as T;
+    return (await (await this.#send(method, path, options)).body.json()) as T;
   }
 
   async text(path: string, options: RequestOptions = {}): Promise<string> {
-    return (await this.#send(this.#requests, 'GET', path, options)).body.text();
+    return (await this.#send('GET', path, options)).body.text();
   }
 
   /** Gives undefined if the object does not exist. */
@@ -161,9 +161,9 @@ export class Client {
       resourceVersion,
       timeoutSeconds: WATCH_SECONDS,
     };
-    const { body } = await this.#send(this.#watches, 'GET', path, { query, signal });
+    const { body } = await this.#send('GET', path, { query, signal, bodyTimeout: (WATCH_SECONDS + 15) * SECOND });
     try {
-      for await (const line of createInterface({ input: body })) {
+      for await (const line of linesOf(body)) {
         const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: { code: number; message: string } };
         if (event.type === 'ERROR') throw new ApiError(event.object.code, `watch ${path}: ${event.object.message}`);
         yield event;
@@ -220,6 +220,18 @@ export class Client {
     const body = { preconditions: { uid: name.uid }, gracePeriodSeconds };
     const answer = await unlessStatus([404, 409], this.request<T>('DELETE', pathOf(resource, name), { body }));
     return answer?.metadata.finalizers?.length ? answer : undefined;
+  }
+}
+
+/** Only a line feed ends a line here, and a line that the end of the stream cuts short is dropped. */
+async function* linesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let rest = '';
+  for await (const chunk of body) {
+    const lines = decoder.decode(chunk, { stream: true }).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    yield* lines;
   }
 }
 

@@ -3,6 +3,10 @@ import { messageOf, SlipwayError } from '../system/errors.ts';
 import { pause } from '../system/waiting.ts';
 import type { Client } from './client.ts';
 
+/** Passes a second or more before the server is ready, as soon as an administrator can store any kind of object. */
+export const SERVING =
+  '/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes';
+
 /** Waits until the API server answers `path`. Nothing can be watched before then, so it asks again and again. */
 export async function untilAnswering(client: Client, signal: AbortSignal, path = '/readyz'): Promise<string> {
   const started = Date.now();

@@ -1,10 +1,7 @@
-import { isTrue } from '../api/conditions.ts';
 import { customResourceDefinitions } from '../api/crds.ts';
 import { MACHINE_NAMESPACE, OPERATOR_LEASE, RELEASE_IMAGE_PREFIX } from '../api/names.ts';
 import { ClusterVersions, Crds, Deployments, Namespaces } from '../api/resources.ts';
-import { awaitObject } from '../kube/await-object.ts';
 import type { Client } from '../kube/client.ts';
-import { MINUTE } from '../system/duration.ts';
 import { SlipwayError } from '../system/errors.ts';
 import { MANAGED, wanted } from './runtime/keep-applied.ts';
 import type { Wanted } from './runtime/operator.ts';
@@ -34,19 +31,11 @@ async function adopt(client: Client, { resource, object }: Wanted): Promise<bool
 }
 
 /** Makes what the controllers need before they can start, and gives the part of it that belongs to the release. */
-export async function prepareCluster(client: Client, signal: AbortSignal): Promise<Wanted[]> {
+export async function prepareCluster(client: Client): Promise<Wanted[]> {
   await refuseOpenShift(client);
   const crds = customResourceDefinitions().map(({ metadata, spec }) => wanted(Crds, metadata, { spec }));
   const namespaces = [OPERATOR_LEASE.namespace, MACHINE_NAMESPACE].map((name) => wanted(Namespaces, { name }));
   const basics = [...crds, ...namespaces];
   const ours = await Promise.all(basics.map((entry) => adopt(client, entry)));
-  await Promise.all(
-    crds.map(({ object }) =>
-      awaitObject(client, Crds, object.metadata, (crd) => isTrue(crd.status?.conditions, 'Established'), {
-        signal,
-        timeoutMs: MINUTE,
-      }),
-    ),
-  );
   return basics.filter((_, index) => ours[index]);
 }

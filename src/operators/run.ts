@@ -1,9 +1,11 @@
+import { hostname } from 'node:os';
 import { OPERATOR_LEASE } from '../api/names.ts';
 import { Cache } from '../kube/cache.ts';
 import { Client } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { runController } from '../kube/controller.ts';
-import { leadWhileElected } from '../kube/leader.ts';
+import { leadWhileElected, releaseLease } from '../kube/leader.ts';
+import { SERVING, untilAnswering } from '../kube/ready.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
 import type { PlatformStore } from '../providers/local/store.ts';
@@ -27,8 +29,8 @@ const CLUSTER_VERSION = 'cluster-version';
 
 export interface OperatorOptions {
   readonly connection: Connection;
-  /** Names this process in the Lease. */
-  readonly candidate: string;
+  /** An agent started this process beside the API server, and only after its predecessor had ended. */
+  readonly supervised: boolean;
   readonly only?: readonly string[];
   /** The local platform that machines boot on, if there is one. */
   readonly store?: PlatformStore;
@@ -58,15 +60,21 @@ function refuseUnknown(only: readonly string[], operators: readonly Operator[]):
 
 /** Runs the operators against an API server whenever this process leads, until the signal aborts. */
 export async function runOperators(
-  { connection, candidate, only, store, log }: OperatorOptions,
+  { connection, supervised, only, store, log }: OperatorOptions,
   signal: AbortSignal,
 ): Promise<void> {
   const platform = await store?.settings();
   const release = findRelease(platform?.release ?? DEFAULT_RELEASE);
   refuseUnknown(only ?? [], allOperators(release, unattachedProvider, platform));
-  const basics = await scoped(signal, undefined, (scope) =>
-    prepareCluster(new Client(connection, { signal: scope }), scope),
-  );
+  const candidate = `${supervised ? 'agent' : 'cli'}-${hostname()}`;
+  const basics = await scoped(signal, undefined, async (scope) => {
+    const client = new Client(connection, { signal: scope });
+    if (supervised) {
+      await untilAnswering(client, scope, SERVING);
+      await releaseLease(client, OPERATOR_LEASE, `${candidate}_`);
+    }
+    return prepareCluster(client);
+  });
 
   await leadWhileElected({ connection, lease: OPERATOR_LEASE, candidate, log }, signal, async (client, term) => {
     // Opened for each term, since another leader may have made instances in between.

@@ -7,6 +7,7 @@ import { InstallLog } from '../../install/install-log.ts';
 import * as lifecycle from '../../install/lifecycle.ts';
 import type { Conclusion, Run } from '../../install/run.ts';
 import { type WaitOptions, waitFor } from '../../install/wait-for.ts';
+import { headline } from '../../install/wait-install.ts';
 import type { PowerRequest } from '../../providers/local/store.ts';
 import { describeProblem, Exit, messageOf, SlipwayError } from '../../system/errors.ts';
 import { interruption } from '../interrupt.ts';
@@ -21,7 +22,7 @@ type OnDirectory = Shared & { readonly dir: string };
 
 function conclude({ report, exit }: Conclusion, { output }: Shared, log: InstallLog): void {
   for (const { message, remedy } of report.causes) log.toFile('error', `${message}. ${remedy}`);
-  if (exit !== Exit.success) log.write('fatal', [report.summary, report.causes[0]?.message].filter(Boolean).join('. '));
+  if (exit !== Exit.success) log.write('fatal', headline(report));
   if (output === 'json') printJson(report);
   else process.stdout.write(renderText(report));
   process.exitCode = exit;

@@ -12,7 +12,7 @@ export function addDaemonCommands(program: Command): void {
       text.split(','),
     )
     .addOption(new Option('--platform <dir>').hideHelp())
-    .addOption(new Option('--identity <name>').hideHelp())
+    .addOption(new Option('--supervised <connection>').hideHelp())
     .action(async (options) => (await import('../actions/operator.ts')).operator(options));
 
   program

@@ -45,21 +45,20 @@ export async function issueCredentials({
     const { cert, key } = await issue(await readAuthority(dir, authority), subject);
     await writePrivate(join(dir, `${file}.pem`), cert + key);
   };
-  const kubeconfig = async (file: string, subject: Subject): Promise<Connection> => {
-    const connection = await connectAs(subject, `https://${address}:${ports.api}`, dataDir);
+  const server = `https://${address}:${ports.api}`;
+  const kubeconfig = async (file: string, subject: Subject): Promise<void> => {
+    const connection = await connectAs(subject, server, dataDir);
     await writePrivate(
       join(dir, `${file}.kubeconfig`),
       kubeconfigText({ name: 'cluster', ...connection }, file, connection),
     );
-    return connection;
   };
   const serviceAddresses = networks.serviceNetworks.map((cidr) => addressAt(cidr, 1));
   const [operator] = await Promise.all([
-    kubeconfig('operator', { name: 'system:slipway-operator', groups: ['system:masters'] }),
-    kubeconfig('kube-controller-manager', { name: 'system:kube-controller-manager' }),
+    connectAs({ name: 'system:slipway-operator', groups: ['system:masters'] }, server, dataDir),
+    // It holds the keys of the authority and of all service accounts, so an account for each of its controllers would only slow its start.
+    kubeconfig('kube-controller-manager', { name: 'system:kube-controller-manager', groups: ['system:masters'] }),
     kubeconfig('kube-scheduler', { name: 'system:kube-scheduler' }),
-    pair('etcd', 'etcd-ca', { name: 'etcd', hosts: [address] }),
-    pair('etcd-client', 'etcd-ca', { name: 'kube-apiserver' }),
     pair('apiserver', 'ca', {
       name: 'kube-apiserver',
       hosts: [...new Set([address, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],

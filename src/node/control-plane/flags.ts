@@ -16,24 +16,18 @@ export function commandLine(flags: Flags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
 }
 
-export function etcdFlags({ address, ports }: ControlPlaneConfig): Flags {
-  const [clients, peers] = [ports.etcd, ports.etcdPeer].map((port) => `https://${address}:${port}`);
-  const mutualTls = (prefix: string): Flags => ({
-    [`${prefix}cert-file`]: 'pki/etcd.pem',
-    [`${prefix}key-file`]: 'pki/etcd.pem',
-    [`${prefix}trusted-ca-file`]: 'pki/etcd-ca.crt',
-    [`${prefix}client-cert-auth`]: true,
-  });
+/** etcd has one member, so it needs no port: its sockets lie in the data folder, which only its owner can enter. */
+const ETCD = { clients: 'unix://etcd.sock:0', peers: 'unix://etcd-peer.sock:0' };
+
+export function etcdFlags(): Flags {
   return {
     name: 'first',
     'data-dir': 'etcd',
-    'listen-client-urls': clients,
-    'advertise-client-urls': clients,
-    'listen-peer-urls': peers,
-    'initial-advertise-peer-urls': peers,
-    'initial-cluster': `first=${peers}`,
-    ...mutualTls(''),
-    ...mutualTls('peer-'),
+    'listen-client-urls': ETCD.clients,
+    'advertise-client-urls': ETCD.clients,
+    'listen-peer-urls': ETCD.peers,
+    'initial-advertise-peer-urls': ETCD.peers,
+    'initial-cluster': `first=${ETCD.peers}`,
     // A lone member has nobody to wait for, and would otherwise idle for up to a second before electing itself.
     'heartbeat-interval': 20,
     'election-timeout': 100,
@@ -58,10 +52,7 @@ export function apiServerFlags({ address, ports, networks, egressSocket }: Contr
     'enable-bootstrap-token-auth': true,
     'allow-privileged': true,
     profiling: false,
-    'etcd-servers': `https://${address}:${ports.etcd}`,
-    'etcd-cafile': 'pki/etcd-ca.crt',
-    'etcd-certfile': 'pki/etcd-client.pem',
-    'etcd-keyfile': 'pki/etcd-client.pem',
+    'etcd-servers': ETCD.clients,
     'encryption-provider-config': `pki/${ENCRYPTION_CONFIG}`,
     'service-cluster-ip-range': networks.serviceNetworks.join(),
     'service-account-issuer': 'https://kubernetes.default.svc',
@@ -98,7 +89,6 @@ export function controllerManagerFlags({ networks }: ControlPlaneConfig): Flags 
   return {
     ...clientFlags('kube-controller-manager'),
     controllers: '*,tokencleaner',
-    'use-service-account-credentials': true,
     'root-ca-file': 'pki/ca.crt',
     'service-account-private-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
     'cluster-signing-cert-file': 'pki/ca.crt',

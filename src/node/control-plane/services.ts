@@ -1,7 +1,5 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import type { ObjectName } from '../../api/meta.ts';
-import { OPERATOR_LEASE } from '../../api/names.ts';
 import { Client } from '../../kube/client.ts';
 import { releaseLease } from '../../kube/leader.ts';
 import { untilAnswering } from '../../kube/ready.ts';
@@ -20,10 +18,14 @@ import {
   schedulerFlags,
 } from './flags.ts';
 
+const OPERATOR_CONNECTION = 'pki/operator.json';
+
 /** Prepares the control plane's files and describes its processes, in the order in which they depend on each other. */
 export async function controlPlaneServices(config: ControlPlaneConfig): Promise<Service[]> {
   const { dataDir, binDir, egressSocket } = config;
-  const client = new Client(await issueCredentials(config));
+  const connection = await issueCredentials(config);
+  const client = new Client(connection);
+  await writeJson(join(dataDir, OPERATOR_CONNECTION), connection);
   if (egressSocket) await writeJson(join(dataDir, EGRESS_CONFIG), egressConfig(egressSocket));
 
   const program = (name: string, flags: Flags): Service => ({
@@ -32,32 +34,21 @@ export async function controlPlaneServices(config: ControlPlaneConfig): Promise<
     args: commandLine(flags),
     cwd: dataDir,
   });
-  /** The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free. */
-  const succeed = (lease: ObjectName, candidate: string) => async (signal: AbortSignal) => {
-    await untilAnswering(client, signal);
-    await releaseLease(client, lease, `${candidate}_`);
-  };
   const elected = (name: string, flags: Flags): Service => ({
     ...program(name, flags),
-    before: succeed({ namespace: 'kube-system', name }, hostname()),
+    // The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free.
+    before: async (signal) => {
+      await untilAnswering(client, signal);
+      await releaseLease(client, { namespace: 'kube-system', name }, `${hostname()}_`);
+    },
   });
-  const operator = `agent-${hostname()}`;
+  const operatorArgs = [`--supervised=${OPERATOR_CONNECTION}`, ...config.operatorArgs];
   return [
-    program('etcd', etcdFlags(config)),
+    program('etcd', etcdFlags()),
     program('kube-apiserver', apiServerFlags(config)),
     elected('kube-controller-manager', controllerManagerFlags(config)),
     elected('kube-scheduler', schedulerFlags()),
-    {
-      name: 'operator',
-      ...selfCommand(
-        'operator',
-        '--kubeconfig=pki/operator.kubeconfig',
-        `--identity=${operator}`,
-        ...config.operatorArgs,
-      ),
-      cwd: dataDir,
-      before: succeed(OPERATOR_LEASE, operator),
-    },
+    { name: 'operator', ...selfCommand('operator', ...operatorArgs), cwd: dataDir },
   ];
 }
 

@@ -35,6 +35,7 @@ export async function startSimulatedKubelet(
     pRetry(() => obtainCertificate(purpose, { client, config, disk, signal }), {
       retries: Infinity,
       minTimeout: 25,
+      factor: 1.5,
       maxTimeout: 2 * SECOND,
       signal,
       onFailedAttempt: ({ error }) => log.debug(`${config.nodeName}: ${purpose} certificate: ${messageOf(error)}`),

@@ -18,7 +18,7 @@ function probe(path: string, what: string): Check {
           await client.text(path);
           return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
         } catch (error) {
-          return { ...broken('NotReady', `${what} fails ${path}: ${failedChecks(error)}`), after: SECOND };
+          return { ...broken('NotReady', `${what} fails ${path}: ${failedChecks(error)}`), after: SECOND / 2 };
         }
       },
   };

@@ -1,0 +1,27 @@
+import { resolve } from 'node:path';
+
+export const ENTRY = resolve(process.env.SLIPWAY_DIST ?? 'dist', 'slipway.js');
+
+/** How long the work takes, in seconds. */
+export async function timed(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+/** The median time of each contender. They take turns, so that a busy moment falls on all of them. */
+export async function sideBySide(rounds, contenders) {
+  const times = contenders.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contender] of contenders.entries()) times[index].push(await contender());
+  }
+  return times.map((all) => all.sort((a, b) => a - b)[rounds >> 1]);
+}
+
+export function compare(work, [ours, theirs], peer, target) {
+  const ratio =
+    theirs === undefined
+      ? ''
+      : `, ${peer} ${theirs.toFixed(3)} s, ratio ${(ours / theirs).toFixed(3)} (target ${target})`;
+  console.log(`${work}: slipway ${ours.toFixed(3)} s${ratio}`);
+}

@@ -1,0 +1,7 @@
+// Runs the named benchmarks, or all of them: npm run bench -- install
+const ALL = ['startup', 'install', 'diagnose'];
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
+const unknown = names.find((name) => !ALL.includes(name));
+if (unknown) throw new Error(`there is no benchmark ${unknown}; there are ${ALL.join(', ')}`);
+for (const name of names) await (await import(`./${name}.mjs`)).default();
