@@ -17,7 +17,9 @@ function isUrgent({ urgency }: Finding): boolean {
 /** The findings that nothing else explains, each with all that it explains. The weightiest comes first. */
 export function findRoots(findings: readonly Finding[]): Root[] {
   const urgentFirst = [...findings.filter(isUrgent), ...findings.filter((finding) => !isUrgent(finding))];
-  const edges = urgentFirst.flatMap((finding) => (finding.breaks ?? []).map((impact) => ({ impact, finding })));
+  const edges = urgentFirst.flatMap((finding) =>
+    [...(finding.breaks ?? []), `code:${finding.code}`].map((impact) => ({ impact, finding })),
+  );
   const breakers = groupBy(edges, ({ impact }) => impact);
   const parents = new Map<Finding, Finding>();
   const rootOf = (finding: Finding): Finding => {
@@ -57,7 +59,13 @@ function idOf({ kind, namespace, name }: ObjectRef): string {
 }
 
 export function causeOf(finding: Finding, folded: readonly Finding[] = []): Cause {
-  const { code, message, remedy } = finding;
+  const { code, remedy } = finding;
+  const detail = folded
+    .map((one) => one.detail)
+    .find((words) => words && !finding.message.includes(words.slice(2, 80)));
+  const message = detail
+    ? `${finding.message}${finding.message.includes(': ') ? '; also' : ''}: ${detail}`
+    : finding.message;
   const objects = distinct(finding.objects, idOf);
   const own = new Set(objects.map(idOf));
   const affected = [...(finding.symptoms ?? []), ...folded.flatMap((one) => [...one.objects, ...(one.symptoms ?? [])])];

@@ -28,6 +28,7 @@ export type Impact =
   | 'placement'
   | 'missing-workers'
   | `placement:${string}`
+  | `code:${string}`
   | `operator:${string}`
   | `unavailable:${string}`
   | `pods:${string}`;
@@ -38,6 +39,8 @@ export interface Finding {
   readonly urgency: Urgency;
   /** A headline, then any detail after a colon. It holds no age, so it stays the same while nothing changes. */
   readonly message: string;
+  /** Words of the input that add to the message of whatever cause this turns out to be a symptom of. */
+  readonly detail?: string;
   readonly remedy: string;
   readonly objects: readonly ObjectRef[];
   readonly symptoms?: readonly ObjectRef[];

@@ -58,7 +58,7 @@ export class Clock {
 
 type Phase = 'installing' | 'updating' | 'resting';
 
-function phaseOf({ operators, pools, run }: Snapshot, version: VersionFact | undefined): Phase {
+function phaseOf({ operators, nodes, pools, run }: Snapshot, version: VersionFact | undefined): Phase {
   if (version && holds(version, 'Available', 'False')) return 'installing';
   if (version?.whole && !version.conditions.Available) return 'installing';
   if (version?.conditions.Progressing) return holds(version, 'Progressing') ? 'updating' : 'resting';
@@ -67,7 +67,9 @@ function phaseOf({ operators, pools, run }: Snapshot, version: VersionFact | und
   if (operators.some(({ version }) => version === '') && operators.some((one) => holds(one, 'Progressing')))
     return 'installing';
   const releases = new Set(operators.flatMap((operator) => operator.version || []));
-  return releases.size > 1 || pools.some((pool) => holds(pool, 'Updating')) ? 'updating' : 'resting';
+  const kubelets = new Set(nodes.flatMap((node) => node.version ?? []));
+  const rollingNodes = kubelets.size > 1 && nodes.some(({ cordoned }) => cordoned);
+  return releases.size > 1 || rollingNodes || pools.some((pool) => holds(pool, 'Updating')) ? 'updating' : 'resting';
 }
 
 export class Situation {

@@ -38,6 +38,8 @@ export interface NodeFact extends Conditioned {
   readonly role?: Role;
   /** It is a worker, or a master that takes ordinary pods too. */
   readonly runsWorkloads?: boolean;
+  /** The kubelet's. */
+  readonly version?: string;
   readonly cordoned?: boolean;
   readonly providerID?: string;
   readonly addresses?: readonly string[];

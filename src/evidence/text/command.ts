@@ -28,7 +28,7 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
 export function commandIn(text: string): Command | undefined {
   const [, rest] = INVOCATION.exec(text) ?? [];
   if (!rest) return undefined;
-  const [own = '', ...pipes] = rest.split('|');
+  const [own = '', ...pipes] = rest.split(/[|;&]/);
   const [verb = '', object = '', second] = own.replace(FLAGS_WITH_VALUES, '').trim().split(' ');
   if (
     !/^(get|describe|logs?|adm|version|status|debug|rsh|exec|edit|patch|delete|apply|create|login|project)$/.test(verb)

@@ -61,7 +61,7 @@ export class DescriptionReader implements Reader {
   }
 
   #read(line: Line): boolean {
-    if (line.level !== 'plain' && !(this.#open && line.text === line.quote)) {
+    if (line.level !== 'plain') {
       this.#open = undefined;
       return false;
     }
@@ -138,11 +138,13 @@ export class DescriptionReader implements Reader {
     const parts = this.#condition;
     this.#condition = new Map();
     const [type, status, reason, message] = ['type', 'status', 'reason', 'message'].map((key) => parts.get(key));
-    if (type && status) {
-      const quote = `${type.value}=${status.value}${reason ? ` (${reason.value})` : ''}${message ? `: ${message.value}` : ''}`;
+    // A fragment may end before its type, but an operator's message starts with it.
+    const typeName = type?.value ?? /^\w*(Degraded|Available|Progressing): /.exec(message?.value.trim() ?? '')?.[1];
+    if (typeName && status) {
+      const quote = `${typeName}=${status.value}${reason ? ` (${reason.value})` : ''}${message ? `: ${message.value}` : ''}`;
       const since = momentOf(parts.get('lasttransitiontime')?.value);
-      this.#conditions[type.value] = {
-        source: (message ?? type).source,
+      this.#conditions[typeName] = {
+        source: (message ?? status).source,
         quote,
         status: status.value,
         reason: reason?.value,
@@ -154,10 +156,17 @@ export class DescriptionReader implements Reader {
     if (reason && !this.#fields.has('reason')) this.#fields.set('reason', reason);
     if (message) {
       const level =
-        /Degraded: |[Ff]ailed|[Ee]rror/.test(message.value) && !/retrieve available updates/.test(message.value)
+        /Degraded: |[Ff]ailed|[Ee]rror|[Uu]nable to|timed out/.test(message.value) &&
+        !/retrieve available updates/.test(message.value)
           ? 'error'
           : 'plain';
-      this.#page.store.note({ source: message.source, text: message.value, level });
+      const { kind, name } = this.#page.subject ?? {};
+      this.#page.store.note({
+        source: message.source,
+        text: message.value,
+        level,
+        about: kind && name ? { kind, name } : undefined,
+      });
     }
   }
 }

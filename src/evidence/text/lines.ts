@@ -29,7 +29,7 @@ const HEADER = String.raw`(?<![A-Z] )(?:(?:NAMESPACE +)?(?:NAME|LAST SEEN)(?: +[
 
 /** What starts a line. Bug trackers join the lines of a paste with spaces. */
 const LINE_STARTS = new RegExp(
-  ` (?=${[
+  `(?<!\\]:) (?=${[
     String.raw`(?:\[[^\]\s]{1,80}@[^\]]{1,80}\] ?[$#]|[$#]) ?(?:oc|kubectl|(?:\./)?openshift-install) `,
     String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`,
     String.raw`time="\d{4}-`,

@@ -10,25 +10,41 @@ const STAMP =
 
 /** Each gives the level's word and the rest of the line. */
 const FORMATS: readonly RegExp[] = [
-  /\blevel=([a-z]+)(?: msg=?(.*))?/,
+  /\blevel=([a-z]+)(?:.{0,200}? msg=?(.*))?/,
   /(?:^|[ "])([IWEF])\d{4} \d\d:\d\d:\d\d[\d.]* (?:\d+ )?\S{1,80}\] (.*)/,
   /^\[?(DEBUG?|INFO|WARN(?:ING)?|ERROR?|FATAL?)\]?(?:\[[^\]]{0,40}\])?(?::? (.*)|$)/,
   /^(?=\{.{0,200}?"level": ?"(\w+)")(.*)/,
 ];
 
 const EVENT = /(?:^| )(Warning|Normal) [A-Z][a-zA-Z]+ /;
-const COMPLAINT =
-  /^(?:error\b[: ]|Error\b|panic: |fatal: |Failed to |failed to |Unable to |unable to |curl: \(\d+\))|^\S+ ?: (?:[Ee]rror|Failed)\b|\.service: (?:Failed|Main process exited)/;
+
+const JOURNAL_HOST = /^[A-Z][a-z]{2} \d\d? \d\d:\d\d:\d\d[\d.]* (\S+) [\w.@-]+(?:\[\d+\])?: /;
+
+/** How programs start an error, and phrases that only an error holds. */
+const COMPLAINTS: readonly RegExp[] = [
+  /^\W{0,3}(?:[Ee]rror\b|panic: |fatal: |[Ff]ailed to |[Uu]nable to (?!retrieve available)|curl: \(\d+\)|Active: failed)/,
+  /\b(?:[Ee]rror|err)[:=] ?\S|: (?:[Ee]rror|[Ff]ailed)\b|\.service:? (?:[Ff]ailed|entered failed)|\bloaded failed failed\b/,
+  /exit status [1-9]|status=[1-9]\d*\/|dial tcp|rpc error|deadline exceeded|timed out waiting|x509: |CrashLoopBackOff/,
+];
+
+/** Whether a line with no level of its own reads as an error. */
+export function complains(text: string): boolean {
+  return COMPLAINTS.some((pattern) => pattern.test(text));
+}
+
+export function journalHost(line: string): string | undefined {
+  return JOURNAL_HOST.exec(line)?.[1];
+}
 
 export function splitLevel(line: string): { text: string; level: Level } {
   const bare = line.replace(STAMP, '');
   for (const format of FORMATS) {
     const [, word, rest = ''] = format.exec(bare) ?? [];
     if (!word) continue;
-    const text = (/^"(.*)"$/.exec(rest)?.[1] ?? rest.replace(/^"/, '')).replace(/\\+"/g, '"').trim();
+    const text = rest.replace(/^"|"$/g, '').replace(/\\+"/g, '"').trim();
     return { text, level: BY_INITIAL[word.charAt(0).toLowerCase()] ?? 'info' };
   }
   const event = EVENT.exec(bare.slice(0, 400))?.[1];
   if (event) return { text: bare, level: event === 'Warning' ? 'warning' : 'info' };
-  return { text: bare, level: COMPLAINT.test(bare) ? 'error' : 'plain' };
+  return { text: bare, level: 'plain' };
 }

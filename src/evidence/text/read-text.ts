@@ -5,6 +5,7 @@ import { DescriptionReader } from './descriptions.ts';
 import { IntervalReader } from './intervals.ts';
 import { InventoryReader } from './inventory.ts';
 import { type Line, linesOf, origin } from './lines.ts';
+import { complains, journalHost } from './log-level.ts';
 import type { Page, Reader } from './reader.ts';
 import { InstallerReader, isInstallComplete, PlaybookReader } from './runs.ts';
 import { StatementReader } from './statements.ts';
@@ -16,6 +17,7 @@ const NEXT_HEADING =
   /^#{2,} |^[#* ]*(Actual|Observed|Current|Additional|How (to )?repro|Steps to|Anything else|Version|Environment|Log|Description of)/i;
 const LONGEST_WISH = 45;
 
+const SYSTEMD_UNIT = /^[●×*] (\S+\.service) /;
 const EVENT_OBJECT =
   /\b(pod|node|machine|deployment|daemonset|replicaset)\/([\w.-]+)|(\S+?)(?:\.[0-9a-f]{16})? (Pod|Node) (?:\S+ )?Warning/;
 
@@ -25,7 +27,7 @@ function* withoutWishes(lines: Iterable<Line>): Generator<Line> {
     if (WISH.test(line.text)) left = LONGEST_WISH;
     else if (NEXT_HEADING.test(line.text)) left = 0;
     // Nobody wishes for an error, so one that follows the heading is a new matter.
-    if (left-- <= 0 || line.level !== 'plain') yield line;
+    if (left-- <= 0 || line.level !== 'plain' || complains(line.text)) yield line;
   }
 }
 
@@ -40,6 +42,8 @@ function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined 
     line.level === 'warning' ? (EVENT_OBJECT.exec(line.text.slice(0, 500)) ?? []) : [];
   if (type && slashed) return { kind: type.charAt(0).toUpperCase() + type.slice(1), name: slashed };
   if (named && kind) return { kind, name: named };
+  const host = journalHost(line.quote);
+  if (host) return { kind: 'Host', name: host };
   const name = subject?.name ?? command?.name;
   const known = subject?.kind ?? command?.kind ?? (line.level === 'warning' ? 'Pod' : undefined);
   return name && known && line.level !== 'plain'
@@ -66,8 +70,11 @@ export function readText(text: string, file: string, store: FactStore): void {
       endAll();
       page.command = command;
     }
+    const [, unit] = SYSTEMD_UNIT.exec(line.text) ?? [];
+    if (unit) page.subject = { kind: 'Unit', name: unit };
     if (readers.some((reader) => reader.read(line)) || line.text === '') continue;
-    store.note({ ...origin(line), text: line.text, level: line.level, about: aboutOf(line, page) });
+    const level = line.level === 'plain' && !command && complains(line.text) ? 'error' : line.level;
+    store.note({ ...origin(line), text: line.text, level, about: aboutOf({ ...line, level }, page) });
   }
   endAll();
 }

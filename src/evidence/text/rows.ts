@@ -64,13 +64,14 @@ const ROLES = String.raw`(?<roles><none>|[a-z,-]{0,60}(?:master|worker|control-p
 const nodes: Table = {
   kind: 'Node',
   header: /^NAME (LABELS )?STATUS( ROLES| AGE|$)(?!.*CAPACITY)/,
-  shape: ` ${NODE_STATUS}(?= ${DURATION}| \\S+ ${DURATION}| (?:master|worker|control-plane))(?: ${ROLES})?(?: ${AGE})?(?: v\\d\\S*)?`,
+  shape: ` ${NODE_STATUS}(?= ${DURATION}| \\S+ ${DURATION}| (?:master|worker|control-plane))(?: ${ROLES})?(?: ${AGE})?(?: (?<version>v\\d\\S*))?`,
   headed: `(?: \\S+=\\S+)? ${NODE_STATUS}(?: ${AGE})?`,
-  add: ({ fact, cells: { status = '', roles } }, store) =>
+  add: ({ fact, cells: { status = '', roles, version } }, store) =>
     store.add('nodes', {
       ...fact,
       role: roleOf(roles && roles !== '<none>' ? roles : fact.name),
       runsWorkloads: roles ? !/^((master|control-plane),?)+$/.test(roles) : undefined,
+      version,
       cordoned: status.includes('SchedulingDisabled'),
       conditions: { Ready: { status: status.startsWith('Ready') ? 'True' : 'False' } },
     }),

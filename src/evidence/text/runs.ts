@@ -2,7 +2,7 @@
 import type { Run } from '../../health/snapshot.ts';
 import { type Line, origin } from './lines.ts';
 import type { Page, Reader } from './reader.ts';
-import { readBlamedOperators, readUnfinishedOperators } from './statements.ts';
+import { OPERATOR_CONDITION, readBlamedOperators, readUnfinishedOperators } from './statements.ts';
 
 type Stage = Run['stage'];
 
@@ -72,6 +72,7 @@ export class InstallerReader implements Reader {
       if (
         earlier?.outcome !== 'failed' ||
         earlier.stage !== failed ||
+        !earlier.message ||
         (earlier.quote === earlier.message && level !== 'plain')
       )
         record('failed', failed);
@@ -79,6 +80,9 @@ export class InstallerReader implements Reader {
       store.note({ ...origin(line), text, level: 'fatal' });
       return true;
     }
+    // The installer lists the operators' conditions only once it has given up.
+    if (earlier?.outcome !== 'failed' && OPERATOR_CONDITION.test(text))
+      store.set({ run: { source: line.source, outcome: 'failed', stage: 'operators', message: '' } });
     const stage = PROGRESS.find(([pattern]) => pattern.test(text))?.[1];
     if (!stage) return false;
     if (earlier?.outcome !== 'failed' || ORDER.indexOf(stage) > ORDER.indexOf(earlier.stage)) record('running', stage);
@@ -150,6 +154,8 @@ export class PlaybookReader implements Reader {
       if (text === '2.' || /^2\. Hosts?:/.test(text) || (/^Message:/.test(last) && line.indent < 2)) this.end();
       else this.#summary.texts.push(text);
     }
+    const [, phase] = /^([\w ]{3,50}?) : In Progress \(/.exec(text) ?? [];
+    if (phase && !this.#failure) this.#fail(line, [], `it stopped in the phase ${phase}`);
     const recap = [...(text.includes(' : ok=') ? text.matchAll(RECAP) : [])];
     const failedOn = recap
       .filter(([, , unreachable, failed]) => unreachable !== '0' || failed !== '0')

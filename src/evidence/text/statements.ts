@@ -8,11 +8,13 @@ import { operatorSpeaking } from './subjects.ts';
 
 const NAMES = '[a-z][a-z0-9-]{1,60}(?:, [a-z][a-z0-9-]{1,60}){0,40}';
 
-const OPERATOR_CONDITION = /Cluster operator ([a-z0-9-]+) (\w+) is (True|False|Unknown) with ?(\S*?):(?: (.*)|$)/;
+export const OPERATOR_CONDITION =
+  /Cluster operator ([a-z0-9-]+) (\w+) is (True|False|Unknown) with ?(\S*?):(?: (.*)|$)/;
 const OPERATOR_STATE = new RegExp(
   `[Cc]luster [Oo]perators? (${NAMES}) (?:is|are|has|have) (not available|unavailable|degraded|reporting a failure|still updating|not yet (?:reported success|successfully rolled out))(?::? (.*))?`,
   'g',
 );
+const OVERDUE = new RegExp(`wait has exceeded \\d+ minutes for these operators: (${NAMES})`);
 const STILL_UPDATING = new RegExp(
   `(?:operators are still updating:|waiting on|operators were not stable: \\[) ?(${NAMES})`,
 );
@@ -22,7 +24,7 @@ const NOT_UPGRADEABLE =
 const CONTROLLER_LINE = /^(?:\w+: )?([A-Z]\w+?)(Degraded|Available|Progressing): /;
 
 const VERSION_STATE =
-  /(?:^|: )((Cluster version is|Working towards|Unable to apply|Error while reconciling) v?\d+\.\d+.*)/;
+  /(?:^|: )((Cluster version is|Working towards|Unable to apply|Error while reconciling) \S*\d+\.\d+.*)/;
 const POOL_NODE = /Node ([\w.-]+) is reporting: \\*"(.*?)(?:\\*", (?=Node )|$)/g;
 const ETCD_HEALTH = /(https?:\/\/\S+?)(?: is (healthy|unhealthy)| (true|false) [\d.]+[mµ]?s|","health":(true|false))/g;
 const UNREACHABLE =
@@ -43,6 +45,9 @@ export function readBlamedOperators(text: string, line: Line, store: FactStore):
       else addOperator(store, line, name, 'Progressing', { status: 'True' });
     }
   }
+  // The version operator sets that limit only for an operator that is degraded.
+  for (const name of OVERDUE.exec(text)?.[1]?.split(', ') ?? [])
+    addOperator(store, line, name, 'Degraded', { status: 'True' });
   return matches.length > 0;
 }
 
@@ -79,7 +84,12 @@ export class StatementReader implements Reader {
     const { text } = line;
     const { store } = this.#page;
     const [, blocker, why] = NOT_UPGRADEABLE.exec(text) ?? [];
-    if (blocker) addOperator(store, line, blocker, 'Upgradeable', { status: 'False', message: why || undefined });
+    if (blocker)
+      addOperator(store, line, blocker, 'Upgradeable', {
+        status: 'False',
+        reason: /^\w+(?=:)/.exec(why ?? '')?.[0],
+        message: why || undefined,
+      });
     for (const [, name = '', configReason] of text.matchAll(POOL_NODE)) {
       store.add('nodes', { ...origin(line), name, conditions: {}, configState: 'Degraded', configReason });
     }

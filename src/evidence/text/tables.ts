@@ -6,7 +6,8 @@ const HEADER = /^(?:NAMESPACE )?((?:NAME|LAST SEEN)(?: [A-Z][A-Z_()-]+)+)$/;
 const NAME = String.raw`(?<![^ ])(?:(?<namespace>(?:openshift|kube)-[a-z-]{1,60}|default|metal3) )??(?<name>(?!(?:True|False|Unknown|OK|error|externally|rendered-\S+|\d+(?:/\d+)?|v?\d+\.\d+\.\d+(?:-\S+)?) )[\w<\[*][^ ]{0,252}(?![^ ]))`;
 
 /** In a table of a kind that no rule reads, these words still show trouble. */
-const TROUBLE = / (Failed|Pending|Error|Lost|Degraded|Unhealthy|False \(\w+\)|error|insufficient|disconnected)( |$)/;
+const TROUBLE =
+  / (Failed|Pending|Provisioning|Error|Lost|Degraded|Unhealthy|False \(\w+\)|error|insufficient|disconnected)( |$)/;
 
 const compiled = new Map<string, RegExp>();
 
@@ -24,6 +25,7 @@ export class TableReader implements Reader {
   readonly #page: Page;
   #header = '';
   #table: Table | undefined;
+  #nameColumn = 0;
   #rows = 0;
   #strays = 0;
 
@@ -38,7 +40,7 @@ export class TableReader implements Reader {
 
   read(line: Line): boolean {
     const header = HEADER.exec(line.text)?.[1];
-    if (header) return this.#start(header);
+    if (header) return this.#start(header, line.text.startsWith('NAMESPACE') ? 1 : 0);
     const { command, store } = this.#page;
     if (/^No resources found/.test(line.text) && command?.kind && !command.filtered) store.listed.add(command.kind);
     if (line.text === '' && this.#rows > 1) this.end();
@@ -46,14 +48,15 @@ export class TableReader implements Reader {
     // A row may wrap once. More than that is whatever follows the table.
     if (this.#table && line.text !== '' && ++this.#strays > 1) this.end();
     if (this.#header && !this.#table && line.level === 'plain' && TROUBLE.test(line.text) && line.text.length < 300) {
-      const about = { kind: command?.kind ?? 'Object', name: line.text.split(' ', 1)[0] ?? '' };
+      const about = { kind: command?.kind ?? 'Object', name: line.text.split(' ', 2)[this.#nameColumn] ?? '' };
       store.note({ ...origin(line), text: line.text, level: 'error', about });
       return true;
     }
     return false;
   }
 
-  #start(header: string): boolean {
+  #start(header: string, nameColumn: number): boolean {
+    this.#nameColumn = nameColumn;
     this.#header = header;
     this.#rows = 0;
     this.#strays = 0;

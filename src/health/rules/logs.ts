@@ -2,7 +2,7 @@
 import { groupBy } from '../../system/group-by.ts';
 import { cite, citeAll, type Finding, holds, type Impact, refs } from '../finding.ts';
 import type { ObjectRef } from '../report.ts';
-import { type Recognition, recognise, SIGNATURES } from '../signatures/recognise.ts';
+import { namedIn, type Recognition, recognise, SIGNATURES } from '../signatures/recognise.ts';
 import type { Signature } from '../signatures/signature.ts';
 import type { Situation } from '../situation.ts';
 import type { Message, Run } from '../snapshot.ts';
@@ -53,11 +53,7 @@ function isOvercome(situation: Situation): boolean {
 }
 
 function objectsIn(group: readonly Message[], signature?: Signature): ObjectRef[] {
-  const [kind, pattern] = signature?.names ?? [];
-  const named =
-    kind && pattern
-      ? group.flatMap(({ text }) => [...text.matchAll(pattern)].map(([, name = '']) => ({ kind, name })))
-      : [];
+  const named = group.flatMap(({ text }) => namedIn(text, signature));
   // The pod whose log this is only reports the fault; an event is about the object itself.
   return [
     ...named,
@@ -65,23 +61,31 @@ function objectsIn(group: readonly Message[], signature?: Signature): ObjectRef[
   ];
 }
 
+/** The first and the last of several lines: a log tends to open with the fault and close with its consequence. */
+function wordsOf(lines: readonly string[]): string {
+  return [...new Set([lines[0], lines.at(-1)])].map((line) => excerpt(line ?? '')).join(' | ');
+}
+
 function signatureFinding(signature: Signature, group: readonly [Known, ...Known[]], situation: Situation): Finding {
-  const { code, headline, remedy, root, passing, breaks = [], needs } = signature;
+  const { code, headline, remedy, root, passing, breaks = [], needs = [] } = signature;
   const fromEvents = group.every(({ when }) => when);
   const settled = fromEvents
     ? situation.operatorsContent
     : situation.snapshot.run?.outcome === 'failed' && isOvercome(situation);
   const pools = breaks.includes('pools') ? situation.snapshot.pools.filter((pool) => holds(pool, 'Degraded')) : [];
   const effect = pools.length > 0 ? `, and ${subject('pool', pools, 'is|are')} degraded` : '';
+  const logged = group.filter(({ level }) => level !== 'plain');
+  const detail = wordsOf((logged.length > 0 ? logged : group).map(({ passage }) => passage));
   return {
     code,
     urgency: settled ? 'note' : passing || fromEvents ? 'wait' : 'act',
-    message: explained(headline + effect, (group.find(({ level }) => level !== 'plain') ?? group[0]).passage),
+    message: `${headline}${effect}: ${detail}`,
+    detail,
     remedy,
     objects: objectsIn(group, signature),
     evidence: citeAll(group.slice(0, 3), ({ text }) => text),
     breaks: root ? [...breaks, 'install'] : breaks,
-    needs,
+    needs: [`code:${code}`, ...needs],
     general: !root && breaks.length === 0,
   };
 }
@@ -93,7 +97,7 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
       'Host',
       (run.hosts ?? []).map((name) => ({ name })),
     ),
-    evidence: [cite(run, run.message)],
+    evidence: run.message ? [cite(run, run.message)] : [],
   };
   if (run.outcome === 'complete') return [];
   if (run.outcome === 'running') {
@@ -116,7 +120,7 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
       ? situation.messages.find(({ level, text }) => level === 'error' && /^Error:? \S/.test(text))
       : undefined;
   const detail = hint?.passage ?? first?.text;
-  const where = run.hosts ? ` on ${list(run.hosts)}` : '';
+  const where = run.hosts?.length ? ` on ${list(run.hosts)}` : '';
   const early = run.stage !== 'operators' && run.stage !== 'playbook';
   const breaks: Impact[] = early ? ['bootstrap'] : [];
   return [
@@ -127,6 +131,7 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
       message:
         explained(failed + where, run.message) +
         (detail && !run.message.includes(detail.slice(2, 60)) ? ` (${excerpt(detail)})` : ''),
+      detail: run.stage === 'playbook' ? excerpt(run.message) : hint && excerpt(hint.passage),
       remedy: hint ? `${hint.signature.remedy} ${remedy}` : remedy,
       evidence: [...common.evidence, ...[hint ?? first].flatMap((line) => (line ? [cite(line, line.text)] : []))],
       breaks,
@@ -145,12 +150,14 @@ function unknownErrors(messages: readonly Message[], situation: Situation): Find
   );
   const [first] = errors;
   if (!first) return [];
+  const detail = wordsOf(errors.map(({ text }) => text));
   const calm = situation.operatorsContent && first.level !== 'fatal' && !first.about;
   return [
     {
       code: 'ErrorReported',
       urgency: calm ? 'note' : 'act',
-      message: explained('The input shows an error that no rule knows', first.text),
+      message: `The input shows an error that no rule knows: ${detail}`,
+      detail,
       remedy: 'Start from the first error. For a fuller answer, add the output of: oc get clusterversion,co,nodes,mcp',
       objects: objectsIn(errors),
       evidence: citeAll(errors, ({ text }) => text),

@@ -15,6 +15,7 @@ import {
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeFact } from '../snapshot.ts';
+import { updateIsYoung } from './version.ts';
 import { explained, list, subject } from '../wording.ts';
 
 const REBOOT = 5 * MINUTE;
@@ -28,7 +29,7 @@ const TROUBLES: Readonly<Record<NodeTrouble, { code: string; verb: string; remed
     code: 'NodeNotReady',
     verb: 'is not Ready|are not Ready',
     remedy: 'Check that the host is on and that its kubelet runs and reaches the API.',
-    needs: ['network', 'joining'],
+    needs: ['network', 'joining', 'code:EtcdQuorumAtRisk'],
   },
   silent: {
     code: 'NodeSilent',
@@ -45,12 +46,16 @@ const TROUBLES: Readonly<Record<NodeTrouble, { code: string; verb: string; remed
 };
 
 function urgencyOf(node: NodeFact, trouble: NodeTrouble, situation: Situation): Urgency {
-  const { clock, phase } = situation;
+  const { clock, phase, snapshot } = situation;
   const since = node.conditions.Ready?.since;
   if (trouble === 'silent' || clock.within(node.created, trouble === 'not-ready' ? SLOW_START / 2 : REBOOT))
     return 'wait';
   if (trouble === 'not-serving') return 'act';
-  const rebooting = node.updating || (node.cordoned && phase === 'updating');
+  // Kubelets of two versions show that an update began, but not that it is still going on.
+  const young = situation.version
+    ? updateIsYoung(situation)
+    : snapshot.pools.some((pool) => holds(pool, 'Updating') && !holds(pool, 'Degraded'));
+  const rebooting = node.updating || (node.cordoned && phase === 'updating' && young);
   return (rebooting ? !clock.over(since, SLOW_START) : clock.within(since, REBOOT)) ? 'wait' : 'act';
 }
 
@@ -145,7 +150,7 @@ function pressureFindings({ snapshot }: Situation, census: Census): Finding[] {
   });
 }
 
-function cordonNotes({ snapshot }: Situation, census: Census): Finding[] {
+function cordonFindings({ snapshot, phase }: Situation, census: Census): Finding[] {
   const nodes = snapshot.nodes.filter(
     (node) =>
       node.cordoned &&
@@ -155,18 +160,24 @@ function cordonNotes({ snapshot }: Situation, census: Census): Finding[] {
   );
   const [first] = nodes;
   if (!first) return [];
+  // A table alone does not tell a drain from a node set aside. OpenShift 3 shows no roles, and cordons its masters.
+  const unexplained = snapshot.operators.length === 0 && snapshot.versions.length === 0 && snapshot.pools.length === 0;
+  const draining =
+    nodes.some(({ whole, runsWorkloads }) => !whole && runsWorkloads !== undefined) &&
+    (unexplained || phase === 'updating');
   return [
     {
       code: 'NodeCordoned',
-      urgency: 'note',
+      urgency: draining ? 'wait' : 'note',
       message: subject('Node', nodes, 'is cordoned and takes no new pods|are cordoned and take no new pods'),
       remedy: `If no update or maintenance is under way: oc adm uncordon ${target(first)}`,
       objects: refs('Node', nodes),
       evidence: citeAll(nodes, ({ name }) => `${name} is unschedulable`),
+      needs: ['code:PoolStalled', 'drain', 'node-config'],
     },
   ];
 }
 
 export function nodeFindings(situation: Situation, census: Census): Finding[] {
-  return [quorumFindings, troubleFindings, pressureFindings, cordonNotes].flatMap((rule) => rule(situation, census));
+  return [quorumFindings, troubleFindings, pressureFindings, cordonFindings].flatMap((rule) => rule(situation, census));
 }

@@ -52,6 +52,14 @@ function urgencyOf(operator: OperatorFact, state: State, situation: Situation): 
   return (since ? clock.within(since, BLIP_IN_UPDATE) : updateIsYoung(situation)) ? 'wait' : 'act';
 }
 
+function workersLookMissing({ snapshot: { nodes, operators } }: Situation): boolean {
+  const onWorkers = operators.filter(({ name }) =>
+    /^(monitoring|image-registry|kube-storage-version-migrator)$/.test(name),
+  );
+  const down = onWorkers.filter((operator) => stateOf(operator) && !holds(operator, 'Available'));
+  return nodes.length === 0 && down.length > 0 && down.some(({ name }) => name === 'monitoring');
+}
+
 function findingFor(operator: OperatorFact, state: State, situation: Situation): Finding {
   const { name, conditions } = operator;
   const bad = MAIN_CONDITIONS.filter(
@@ -62,14 +70,21 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
   const itsOwnFault = known?.signature.root === true;
   const urgency = itsOwnFault && state !== 'progressing' ? 'act' : urgencyOf(operator, state, situation);
   const silence = state === 'silent' ? bad.map((type) => `${type}=${conditions[type]?.status}`).join(', ') : undefined;
-  const breaks: Impact[] = state === 'progressing' && operator.version !== '' ? [] : [`operator:${name}`];
+  const breaks: Impact[] =
+    (state === 'progressing' && operator.version !== '') || state === 'silent' ? [] : [`operator:${name}`];
   if (state === 'unavailable') breaks.push(`unavailable:${name}`);
   if (name === 'network' && (state === 'unavailable' || operator.version === '')) breaks.push('network');
+  const lacksWorkers = name === 'ingress' && said.length === 0 && workersLookMissing(situation);
+  if (lacksWorkers) breaks.push('workers');
+  const hint = lacksWorkers
+    ? 'the other operators that run on workers are down too, which points to missing workers'
+    : undefined;
+  const advice = lacksWorkers ? 'Look for the workers first: oc get nodes,machines,csr -A.' : known?.signature.remedy;
   return {
     code: STATES[state].code,
     urgency,
-    message: explained(`Operator ${name} ${STATES[state].verb}`, known?.passage ?? said[0] ?? silence),
-    remedy: `${known ? `${known.signature.remedy} ` : ''}Read its conditions, then the log of its pod: oc describe co ${target(operator)}`,
+    message: explained(`Operator ${name} ${STATES[state].verb}`, known?.passage ?? said[0] ?? hint ?? silence),
+    remedy: `${advice ? `${advice} ` : ''}Read its conditions, then the log of its pod: oc describe co ${target(operator)}`,
     objects: refs('ClusterOperator', [operator]),
     evidence:
       bad.length > 0 ? bad.map((type) => citeCondition(operator, type)) : [cite(operator, `${name} lacks conditions`)],

@@ -2,7 +2,7 @@
 import { HOUR } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { cite, citeAll, citeCondition, type Finding, holds, refs, target } from '../finding.ts';
-import { recognise } from '../signatures/recognise.ts';
+import { namedIn, recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeFact, PoolFact } from '../snapshot.ts';
 import { explained, list, subject } from '../wording.ts';
@@ -32,7 +32,11 @@ function degradedNodeFindings({ snapshot }: Situation): Finding[] {
       urgency: 'act',
       message: explained(subject('Node', nodes, `cannot be updated${where}`), nodes[0].configReason),
       remedy: known?.remedy ?? `Read the daemon's log: ${DAEMON_LOG}`,
-      objects: [...refs('Node', nodes), ...refs('PodDisruptionBudget', budgets)],
+      objects: [
+        ...refs('Node', nodes),
+        ...nodes.flatMap(({ configReason }) => namedIn(configReason, known)),
+        ...refs('PodDisruptionBudget', budgets),
+      ],
       evidence: citeAll(nodes, ({ name, configState, configReason }) => `${name} is ${configState}: ${configReason}`),
       breaks: ['node-config', 'pools', 'node'],
     };
@@ -70,7 +74,8 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     };
   }
   if (!holds(pool, 'Updating')) return undefined;
-  const parked = nodes.filter(({ cordoned, updating }) => cordoned && updating === false);
+  const allUpdated = pool.machines !== undefined && pool.updated === pool.machines;
+  const parked = nodes.filter(({ cordoned, updating }) => cordoned && !(updating ?? !allUpdated));
   const moving = nodes.some(({ updating }) => updating);
   const [first] = parked;
   if (
@@ -95,15 +100,34 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     urgency: situation.clock.over(pool.conditions.Updating?.since, allowance) ? 'act' : 'wait',
     message: `Pool ${pool.name} is updating${progressOf(pool)}`,
     remedy: `Nodes drain and reboot in turn. If the count stops rising, read: ${DAEMON_LOG}`,
-    needs: ['drain', 'node-config'],
+    needs: ['drain', 'node-config', ...(allUpdated ? (['node'] as const) : [])],
   };
+}
+
+/** The machine-config operator says that some pool is degraded, where the pools themselves are not shown. */
+function unseenPoolFindings({ snapshot }: Situation): Finding[] {
+  const operator = snapshot.operators.find(({ conditions }) => conditions.Upgradeable?.reason === 'DegradedPool');
+  if (!operator || snapshot.pools.length > 0) return [];
+  return [
+    {
+      code: 'PoolDegraded',
+      urgency: 'act',
+      message: `Operator ${operator.name} reports a degraded pool`,
+      remedy: 'See which pool, and which node reports what: oc describe mcp',
+      objects: refs('ClusterOperator', [operator]),
+      evidence: [citeCondition(operator, 'Upgradeable')],
+      breaks: ['pools'],
+      needs: ['node-config', 'drain', 'operator:machine-config'],
+    },
+  ];
 }
 
 export function poolFindings(situation: Situation): Finding[] {
   const { pools, nodes } = situation.snapshot;
-  const members = groupBy(nodes, ({ pool }) => pool);
+  const members = groupBy(nodes, ({ pool, role }) => pool ?? role);
   return [
     ...degradedNodeFindings(situation),
+    ...unseenPoolFindings(situation),
     ...pools.flatMap((pool) => poolFinding(pool, members.get(pool.name) ?? [], situation) ?? []),
   ];
 }

@@ -162,7 +162,7 @@ export const CLUSTER_SIGNATURES: readonly Signature[] = [
   {
     code: 'CsrNotApproved',
     pattern:
-      /failed to find machine for node|No target machine for node|CSR \S+ not authorized|no serving certificate available for the kubelet|:10250.{0,200}tls: internal error/,
+      /failed to find machine for node|No target machine for node|CSR \S+ not authorized|no serving certificate available for the kubelet|(:10250|dialing backend).{0,200}tls: internal error/,
     headline: "A kubelet's certificate request is not approved",
     remedy: 'Find the Pending requests with oc get csr, and approve those of your own hosts.',
     needs: ['joining', 'serving'],

@@ -1,4 +1,5 @@
 import { redact } from '../redact.ts';
+import type { ObjectRef } from '../report.ts';
 import { CLUSTER_SIGNATURES } from './cluster.ts';
 import { CONNECTION_SIGNATURES } from './connection.ts';
 import { PROVIDER_SIGNATURES } from './provider.ts';
@@ -27,6 +28,12 @@ function passageAround(text: string, pattern: RegExp): string {
   if (line.length <= PASSAGE) return line;
   const start = line.lastIndexOf(' ', Math.min(line.search(pattern) - BEFORE, line.length - PASSAGE)) + 1;
   return `${start > 0 ? '… ' : ''}${line.slice(start, start + PASSAGE)}${start + PASSAGE < line.length ? ' …' : ''}`;
+}
+
+/** The objects that a known error names. */
+export function namedIn(text: string | undefined, signature: Signature | undefined): ObjectRef[] {
+  const [kind, pattern] = signature?.names ?? [];
+  return kind && pattern && text ? [...text.matchAll(pattern)].map(([, name = '']) => ({ kind, name })) : [];
 }
 
 export function recognise(message: string | undefined): Recognition | undefined {
