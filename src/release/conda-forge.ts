@@ -23,6 +23,13 @@ export async function findMicromamba(): Promise<string | undefined> {
   return undefined;
 }
 
+/** micromamba's first error with the lines that explain it, without the retries before it and the advice after it. */
+function complaintIn(stderr: string): string {
+  const lines = stderr.trim().split('\n');
+  const first = lines.findIndex((line) => /^(error|critical)\b/.test(line));
+  return (first < 0 ? lines.slice(-4) : lines.slice(first, first + 4)).join('\n');
+}
+
 /** micromamba checks each package against the channel's checksums. */
 export async function installFromCondaForge(micromamba: string, order: Order): Promise<void> {
   const { release, into, scratch, log, signal } = order;
@@ -33,18 +40,20 @@ export async function installFromCondaForge(micromamba: string, order: Order): P
   const packages = [`kubernetes-server==${release.version}`, `kubernetes-node==${release.version}`, ETCD_PACKAGE];
   const result = await execa(
     micromamba,
-    ['create', '--yes', '--quiet', ...places, '--override-channels', '--channel', 'conda-forge', ...packages],
+    ['create', '--yes', ...places, '--override-channels', '--channel', 'conda-forge', ...packages],
     {
       // A home of its own keeps the packages, and the record of this passing environment, out of the user's.
       env: { HOME: scratch, XDG_CACHE_HOME: scratch, CONDA_PKGS_DIRS: join(scratch, 'packages') },
       stdin: 'ignore',
       cancelSignal: signal,
       killSignal: 'SIGKILL',
+      // Its clean-up would end this process at Ctrl-C, before the scratch folder is removed.
+      cleanup: false,
       reject: false,
     },
   );
   if (result.failed) {
-    const said = result.stderr.trim().split('\n').slice(-6).join('\n') || (result.shortMessage ?? '');
+    const said = complaintIn(result.stderr) || (result.shortMessage ?? '');
     throw unavailable(
       'CondaForgeFailed',
       `micromamba could not install ${packages.join(', ')} from conda-forge: ${withoutCredentials(said)}`,

@@ -1,9 +1,11 @@
-import { chmod, mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
-import { formatDuration, MINUTE, SECOND } from '../system/duration.ts';
-import { hasCode, messageOf } from '../system/errors.ts';
-import { listFolder } from '../system/files.ts';
+import { createHash } from 'node:crypto';
+import { chmod, mkdir, mkdtemp, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { formatDuration, MINUTE } from '../system/duration.ts';
+import { messageOf } from '../system/errors.ts';
+import { listFolder, unlessMissing } from '../system/files.ts';
+import { tryLock } from '../system/lock.ts';
 import type { Log } from '../system/log.ts';
 import { pause, scoped } from '../system/waiting.ts';
 import { damagedPrograms, sealFolder } from './cache.ts';
@@ -12,25 +14,35 @@ import { download, hasMirror } from './downloads.ts';
 import { KUBERNETES_PROGRAMS, type Order, PROGRAMS, unavailable, wrongVersions } from './programs.ts';
 import type { Release } from './releases.ts';
 
-/** A killed process's lock is taken over once it has gone this long without being renewed. */
-const LOCK_STALE_MS = 5 * SECOND;
 const FILL_LIMIT_MS = 60 * MINUTE;
 
-async function acquire(
-  dir: string,
-  log: Log,
-  signal: AbortSignal,
-  onCompromised: (error: Error) => void,
-): Promise<() => Promise<void>> {
+/** A lock reaches only across one network namespace of one machine, so its name says which, beside the folder. */
+async function lockName(dir: string): Promise<string> {
+  const scope = [hostname(), await readlink('/proc/self/ns/net'), await realpath(dir)];
+  return createHash('sha256').update(scope.join('\n')).digest('hex').slice(0, 16);
+}
+
+async function acquire(lock: string, dir: string, log: Log, signal: AbortSignal): Promise<() => void> {
   for (let attempt = 0; ; attempt++) {
     signal.throwIfAborted();
-    try {
-      return await lock(dir, { stale: LOCK_STALE_MS, update: SECOND, onCompromised });
-    } catch (error) {
-      if (!hasCode(error, 'ELOCKED')) throw error;
-    }
+    const unlock = await tryLock(`cache/${lock}`);
+    if (unlock) return unlock;
     if (attempt === 0) log.info(`Waiting for another process to finish filling ${dir}...`);
     await pause(100, signal);
+  }
+}
+
+/** Removes the scratch folders made under this lock, and those of other locks that are too old to be in use. */
+async function sweep(dir: string, lock: string, log: Log): Promise<void> {
+  const prefix = `${basename(dir)}.partial-`;
+  for (const name of (await listFolder(dirname(dir))).filter((entry) => entry.startsWith(prefix))) {
+    const path = join(dirname(dir), name);
+    const age = Date.now() - ((await unlessMissing(stat(path)))?.mtimeMs ?? 0);
+    if (!name.startsWith(prefix + lock) && age < FILL_LIMIT_MS) continue;
+    // This fails while a killed process's micromamba is still writing there, and a later sweep then succeeds.
+    await rm(path, { recursive: true, force: true, maxRetries: 2 }).catch((error: unknown) =>
+      log.debug(messageOf(error)),
+    );
   }
 }
 
@@ -67,21 +79,17 @@ async function fetchInto(dir: string, order: Order): Promise<void> {
   for (const program of PROGRAMS) await rename(join(into, program), join(dir, program));
 }
 
-async function repair(dir: string, release: Release, log: Log, signal: AbortSignal): Promise<void> {
+async function repair(dir: string, lock: string, release: Release, log: Log, signal: AbortSignal): Promise<void> {
   const damaged = await damagedPrograms(dir, signal);
   if (damaged.length === 0) return;
   if ((await listFolder(dir)).length > 0) log.warn(`Repairing ${dir}; missing or altered: ${damaged.join(', ')}`);
 
-  // Only the lock's holder writes here, so anything already there is what a killed process left.
-  const staging = `${dir}.partial`;
-  const clear = (): Promise<void> => rm(staging, { recursive: true, force: true, maxRetries: 5 });
-  await clear();
-  await mkdir(staging);
+  await sweep(dir, lock, log);
+  const scratch = await mkdtemp(`${dir}.partial-${lock}-`);
   try {
-    const scratch = await mkdtemp(join(staging, 'fill-'));
     await fetchInto(dir, { release, into: join(scratch, 'programs'), scratch, log, signal });
   } finally {
-    await clear();
+    await sweep(dir, lock, log);
   }
   await sealFolder(dir, signal);
 }
@@ -89,14 +97,20 @@ async function repair(dir: string, release: Release, log: Log, signal: AbortSign
 /** Makes the folder whole. Of several processes that ask at once, one fetches and the others wait for it. */
 export async function fillCache(dir: string, release: Release, log: Log, parent: AbortSignal): Promise<void> {
   await mkdir(dir, { recursive: true });
-  await scoped(parent, FILL_LIMIT_MS, async (signal, end) => {
+  const lock = await lockName(dir);
+  await scoped(parent, FILL_LIMIT_MS, async (signal) => {
     try {
-      const unlock = await acquire(dir, log, signal, end);
-      await repair(dir, release, log, signal).finally(unlock);
+      const unlock = await acquire(lock, dir, log, signal);
+      await repair(dir, lock, release, log, signal).finally(unlock);
     } catch (error) {
-      if (!signal.aborted) throw error;
-      const remedy = `Run the command again. Fetching may take at most ${formatDuration(FILL_LIMIT_MS)}.`;
-      throw unavailable('FetchStopped', `filling ${dir} stopped: ${messageOf(signal.reason)}`, remedy, error);
+      if (parent.aborted || !signal.aborted) throw error;
+      const remedy = 'Use a faster mirror, or copy in a cache that was filled on another machine.';
+      throw unavailable(
+        'FetchTimedOut',
+        `filling ${dir} took more than ${formatDuration(FILL_LIMIT_MS)}`,
+        remedy,
+        error,
+      );
     }
   });
 }

@@ -77,6 +77,8 @@ function describeSyntaxError({ reason, mark }: YAMLException, text: string): str
   if (placeholder) return placeholder;
   if (/^[^#'"]*\{[{%]/.test(line)) return 'not valid YAML: this looks like a template that was not filled in';
   if (/^ *\t/.test(line)) return 'not valid YAML: the line is indented with a tab; use spaces';
+  if (/^ *```/m.test(text)) return 'not valid YAML: remove the ``` lines around it';
+  if (/(^ *|:)\u00A0/m.test(text)) return 'not valid YAML: it has no-break spaces, as pasted text can; use plain ones';
   if (reason === SHALLOW_LINE) return 'not valid YAML: a quote or bracket before this line may not be closed';
   if (!/\b(tag|alias)\b/.test(reason)) return `not valid YAML: ${reason}`;
   return 'not valid YAML: an unknown tag or alias; put a value that starts with ! or * in quotes';

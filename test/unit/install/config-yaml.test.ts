@@ -59,6 +59,8 @@ test.each([
     `${HEAD}baseDomain: {{ domain }}\n`,
     '5 : not valid YAML: this looks like a template that was not filled in',
   ],
+  ['a Markdown fence', `\`\`\`yaml\n${HEAD}\`\`\`\n`, 'remove the ``` lines'],
+  ['a no-break space', HEAD.replace(' ', '\u00A0'), 'no-break spaces'],
   ['too many bytes', `${HEAD}#${'x'.repeat(9 << 20)}`, 'larger than 8 MiB'],
   ['too much nesting', `${HEAD}x-a: ${'['.repeat(99)}${']'.repeat(99)}`, 'nesting exceeded'],
   ['aliases that multiply', `${HEAD}x-0: &a0 a\n${laughs.join('\n')}`, 'more than 500000 values'],

@@ -138,12 +138,18 @@ describe('the cache', () => {
     expect(mirror.requests).toHaveLength(mirror.files.size);
   });
 
-  test("takes over a killed process's lock, and removes what it left", async () => {
-    fs.mkdirSync(join(cache, `${FOLDER}.lock`));
-    fs.utimesSync(join(cache, `${FOLDER}.lock`), 1, 1);
-    writePrograms(join(cache, `${FOLDER}.partial/fill-old`), { etcd: '3.4.0' });
+  test('removes what a killed process left, but not what another machine may be writing', async () => {
+    let abandoned;
+    mirror.files.set(`${KUBELET}.sha256`, (response) => {
+      abandoned = fs.readdirSync(cache).find((name) => name !== FOLDER);
+      response.end(sha256(standIn('kubelet', '1.34.3')));
+    });
+    fs.rmSync((await obtain()).dir, { recursive: true });
+    const [recent, old] = [`${FOLDER}.partial-elsewhere-recent`, `${FOLDER}.partial-elsewhere-old`];
+    for (const name of [abandoned, recent, old]) writePrograms(join(cache, name), { etcd: '3.4.0' });
+    fs.utimesSync(join(cache, old), 1, 1);
     await obtain();
-    expect(fs.readdirSync(cache)).toEqual([FOLDER]);
+    expect(fs.readdirSync(cache)).toEqual([FOLDER, recent]);
   });
 
   test('keeps nothing of an interrupted download', async () => {
