@@ -1,9 +1,11 @@
+import { printable } from '../../system/text.ts';
+
 /** The keys and indexes that lead to a field. */
 export type Path = readonly PropertyKey[];
 
 /** Keys can be the user's text, so long ones are cut, and control codes replaced. */
 function formatKey(key: PropertyKey): string {
-  return String(key).slice(0, 64).replace(/\p{C}/gu, '?');
+  return printable(String(key).slice(0, 64));
 }
 
 /** A path as Kubernetes writes it: `compute[0].replicas`. */
