@@ -70,10 +70,23 @@ function showsACluster(snapshot: Snapshot): boolean {
   return shown.some((facts) => facts.length > 0) || snapshot.run !== undefined || emptyOnPurpose;
 }
 
-/** Says whether a cluster is healthy, only slow, or in need of action, and why. */
-export function judge(snapshot: Snapshot, options: JudgeOptions = {}): Report {
+export interface Judgement {
+  readonly report: Report;
+  readonly situation: Situation;
+  readonly census: Census;
+  readonly findings: readonly Finding[];
+}
+
+/** The report, with what it rests on. */
+export function examine(snapshot: Snapshot, options: JudgeOptions = {}): Judgement {
   const situation = new Situation(snapshot, options);
   const census = new Census(situation);
   const findings = findAll(situation, census);
-  return reportOf(findings.length > 0 || showsACluster(snapshot) ? findings : [NO_EVIDENCE], situation, census);
+  const report = reportOf(findings.length > 0 || showsACluster(snapshot) ? findings : [NO_EVIDENCE], situation, census);
+  return { report, situation, census, findings };
+}
+
+/** Says whether a cluster is healthy, only slow, or in need of action, and why. */
+export function judge(snapshot: Snapshot, options: JudgeOptions = {}): Report {
+  return examine(snapshot, options).report;
 }

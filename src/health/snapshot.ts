@@ -51,6 +51,10 @@ export interface NodeFact extends Conditioned {
   readonly configReason?: string;
   /** It has been told to move to another configuration. */
   readonly updating?: boolean;
+  /** The rendered configuration that it runs. */
+  readonly config?: string;
+  /** A drain has been asked for, and has not finished. */
+  readonly draining?: boolean;
   /** Set on Nodes that Slipway booted: `simulated` or `real`. */
   readonly bootedAs?: string;
   readonly serving?: boolean;
@@ -119,10 +123,21 @@ export interface VersionFact extends Conditioned {
   readonly behind?: boolean;
   /** When the install finished. */
   readonly installed?: Moment;
+  /** The install and each update, newest first. */
+  readonly history?: readonly Rollout[];
+}
+
+export interface Rollout {
+  readonly version: string;
+  readonly complete: boolean;
+  readonly started?: number;
+  readonly ended?: number;
 }
 
 export interface PoolFact extends Conditioned {
   readonly paused?: boolean;
+  /** The rendered configuration that its nodes are to run. */
+  readonly config?: string;
   readonly maxUnavailable?: number;
   readonly machines?: number;
   readonly ready?: number;

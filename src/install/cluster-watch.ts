@@ -1,26 +1,23 @@
 import type { KubeObject } from '../api/meta.ts';
 import { ClusterOperators, ClusterVersions, Nodes } from '../api/resources.ts';
-import { EVIDENCE_KINDS } from '../evidence/kinds.ts';
+import type { EvidenceKind } from '../evidence/kinds.ts';
 import { snapshotOf } from '../evidence/objects/snapshot-of.ts';
 import type { Snapshot } from '../health/snapshot.ts';
 import { isStatus } from '../kube/api-error.ts';
-import { Cache } from '../kube/cache.ts';
-import type { Client } from '../kube/client.ts';
+import type { Cache } from '../kube/cache.ts';
 import type { Informer } from '../kube/informer.ts';
 import { messageOf } from '../system/errors.ts';
 
 /** Without these nothing can be said about an install. */
 const ESSENTIAL = [ClusterVersions.kind, ClusterOperators.kind, Nodes.kind];
 
-/** Watches, read-only, all that the install's verdict rests on. */
+/** Watches, read-only, the kinds that a verdict rests on. */
 export class ClusterWatch {
   readonly #server: string;
   readonly #informers: Informer<KubeObject>[];
 
-  constructor(client: Client, afterRestart: boolean, onChange: () => void, signal: AbortSignal) {
-    const cache = new Cache(client, signal);
-    const kinds = EVIDENCE_KINDS.filter((kind) => kind.install && (afterRestart || !kind.afterRestart));
-    this.#server = client.server;
+  constructor(server: string, cache: Cache, kinds: readonly EvidenceKind[], onChange: () => void) {
+    this.#server = server;
     this.#informers = kinds.map(({ resource, namespace, fieldSelector }) =>
       cache.informer(resource, { namespace, fieldSelector }),
     );
@@ -32,6 +29,11 @@ export class ClusterWatch {
   refusal(): unknown {
     return this.#informers.find(({ resource, error }) => ESSENTIAL.includes(resource.kind) && isStatus(error, 401, 403))
       ?.error;
+  }
+
+  /** Some kind has been neither listed nor refused yet. */
+  get starting(): boolean {
+    return this.#informers.some(({ synced, error }) => !synced && error === undefined);
   }
 
   /** What is known now. While any watch is broken or has not listed, the server counts as unreachable: stale objects prove nothing. */

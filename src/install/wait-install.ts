@@ -1,6 +1,8 @@
+import { EVIDENCE_KINDS } from '../evidence/kinds.ts';
 import { type ConsoleProbe, type InstallVerdict, judgeInstall } from '../health/install.ts';
 import type { Report } from '../health/report.ts';
 import type { Snapshot } from '../health/snapshot.ts';
+import { Cache } from '../kube/cache.ts';
 import type { Client } from '../kube/client.ts';
 import { SECOND } from '../system/duration.ts';
 import { messageOf, SlipwayError } from '../system/errors.ts';
@@ -54,7 +56,8 @@ export function waitForInstall(
 ): Promise<InstallVerdict> {
   return scoped(deadline, undefined, async (signal) => {
     const bell = new Bell();
-    const watch = new ClusterWatch(client, asked.since !== undefined, bell.ring, signal);
+    const kinds = EVIDENCE_KINDS.filter((kind) => kind.install && (asked.since !== undefined || !kind.afterRestart));
+    const watch = new ClusterWatch(client.server, new Cache(client, signal), kinds, bell.ring);
     const progress = progressLines(log);
     const judge = (snapshot: Snapshot, console: ConsoleProbe): InstallVerdict =>
       judgeInstall(snapshot, { ...asked, now: Date.now(), console, timedOut: signal.aborted });

@@ -18,6 +18,12 @@ export function versionFact(version: ClusterVersion, source: string): facts.Vers
     ours: textOf(status?.desired?.image)?.startsWith(RELEASE_IMAGE_PREFIX),
     behind: isBehind(version, status?.observedGeneration),
     installed: momentOf(status?.history?.findLast(({ state }) => state === 'Completed')?.completionTime),
+    history: status?.history?.map((entry) => ({
+      version: textOf(entry.version) ?? 'unknown',
+      complete: entry.state === 'Completed',
+      started: timeOf(entry.startedTime),
+      ended: timeOf(entry.completionTime),
+    })),
   };
 }
 
@@ -37,6 +43,7 @@ export function poolFact(pool: MachineConfigPool, source: string): facts.PoolFac
     ...factOf(pool, source),
     conditions: conditionsOf(status?.conditions),
     paused: spec?.paused === true,
+    config: textOf(spec?.configuration?.name),
     maxUnavailable: Math.floor(Number.parseInt(limit, 10) * share) || 1,
     machines: countOf(status?.machineCount),
     ready: countOf(status?.readyMachineCount),

@@ -18,6 +18,8 @@ export function nodeFact(node: Node, source: string): NodeFact {
   const labels = node.metadata.labels ?? {};
   const annotations = node.metadata.annotations ?? {};
   const desired = textOf(annotations[`${CONFIG}desiredConfig`]);
+  const current = textOf(annotations[`${CONFIG}currentConfig`]);
+  const drain = textOf(annotations[`${CONFIG}desiredDrain`]);
   const isMaster = Label.master in labels || Label.controlPlane in labels;
   return {
     ...factOf(node, source),
@@ -31,7 +33,9 @@ export function nodeFact(node: Node, source: string): NodeFact {
     pool: /^rendered-(.+)-[^-]+$/.exec(desired ?? '')?.[1],
     configState: textOf(annotations[`${CONFIG}state`]),
     configReason: textOf(annotations[`${CONFIG}reason`]),
-    updating: desired !== textOf(annotations[`${CONFIG}currentConfig`]),
+    updating: desired !== current,
+    config: current,
+    draining: drain?.startsWith('drain-') && drain !== annotations[`${CONFIG}lastAppliedDrain`],
     bootedAs: textOf(labels[Label.nodeKind]),
     serving: Annotation.servingCertificate in annotations,
   };

@@ -15,7 +15,7 @@ function progressOf({ updated, machines }: PoolFact): string {
   return updated === undefined || machines === undefined ? '' : ` at ${updated} of ${machines} nodes`;
 }
 
-function isDegraded({ configState }: NodeFact): boolean {
+export function isDegraded({ configState }: NodeFact): boolean {
   return configState === 'Degraded' || configState === 'Unreconcilable';
 }
 
