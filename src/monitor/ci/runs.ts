@@ -1,0 +1,65 @@
+// Prow's layout: <job>/<build id>/finished.json, with the run's other files beside and beneath it.
+import { readdirSync, readFileSync } from 'node:fs';
+import { SECOND } from '../../system/duration.ts';
+import { hasCode, messageOf, SlipwayError } from '../../system/errors.ts';
+
+export interface Run {
+  readonly job: string;
+  readonly id: string;
+  /** When it finished, in milliseconds. */
+  readonly finished: number;
+  /** As Prow wrote it: `SUCCESS`, `FAILURE`, `ABORTED`, `ERROR`. */
+  readonly result: string;
+  readonly failed: boolean;
+}
+
+/** A file that could not be searched, or not all of it. */
+export interface Problem {
+  /** Relative to the runs directory. */
+  readonly file: string;
+  readonly message: string;
+}
+
+/** A link counts, since it may lead to a folder. */
+function foldersIn(path: string): string[] {
+  return readdirSync(path, { withFileTypes: true })
+    .filter((entry) => !entry.name.startsWith('.') && (entry.isDirectory() || entry.isSymbolicLink()))
+    .map(({ name }) => name)
+    .sort();
+}
+
+/** The build ids of each job. */
+export function listBuilds(root: string, problems: Problem[]): Map<string, string[]> {
+  let jobs: string[];
+  try {
+    jobs = foldersIn(root);
+  } catch (cause) {
+    throw new SlipwayError('NoRuns', `cannot read the runs directory: ${messageOf(cause)}`, { cause });
+  }
+  const builds = new Map<string, string[]>();
+  for (const job of jobs) {
+    try {
+      builds.set(job, foldersIn(`${root}/${job}`));
+    } catch (error) {
+      if (!hasCode(error, 'ENOTDIR')) problems.push({ file: job, message: messageOf(error) });
+    }
+  }
+  return builds;
+}
+
+/** Gives undefined for a run that has not finished, and throws if its finished.json says too little. */
+export function readRun(root: string, job: string, id: string): Run | undefined {
+  let text: string;
+  try {
+    text = readFileSync(`${root}/${job}/${id}/finished.json`, 'utf8');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+  const { timestamp, result: written, passed } = (JSON.parse(text.trim()) ?? {}) as Record<string, unknown>;
+  const finished = new Date(typeof timestamp === 'number' ? timestamp * SECOND : Number.NaN);
+  if (!(finished.getUTCFullYear() < 10_000)) throw new Error('its timestamp is not a number of seconds since 1970');
+  const result = written ?? (typeof passed === 'boolean' ? (passed ? 'SUCCESS' : 'FAILURE') : undefined);
+  if (typeof result !== 'string') throw new Error('it has no result');
+  return { job, id, finished: finished.getTime(), result, failed: !/^(success|aborted)$/i.test(result) };
+}
