@@ -4,6 +4,7 @@ import { addAgentCommands } from './commands/agent.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
 import { addDiagnose } from './commands/diagnose.ts';
 import { addImageCommands } from './commands/image.ts';
+import { addInventoryCommands } from './commands/inventory.ts';
 import { addInstallCommands } from './commands/install.ts';
 import { addGatherCommand } from './commands/gather.ts';
 
@@ -12,6 +13,7 @@ export function buildProgram(): Command {
   const program = new Command('slipway').description(manifest.description).version(manifest.version).exitOverride();
   addInstallCommands(program);
   addDiagnose(program);
+  addInventoryCommands(program);
   addImageCommands(program);
   addDaemonCommands(program);
   addGatherCommand(program);
