@@ -1,15 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { DiagnoseOptions } from '../actions/diagnose.ts';
-import { dirOption, kubeconfigOption, outputOption } from '../options.ts';
-
-/** A time without a zone would mean different things on different machines. */
-function time(text: string): number {
-  const ms = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/.test(text)
-    ? Date.parse(text)
-    : Number.NaN;
-  if (Number.isNaN(ms)) throw new InvalidArgumentError('Give a time with its zone, such as 2027-01-31T09:30:00Z.');
-  return ms;
-}
+import { dirOption, kubeconfigOption, outputOption, time } from '../options.ts';
 
 export function addDiagnose(program: Command): void {
   program
