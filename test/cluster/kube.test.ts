@@ -1,0 +1,110 @@
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { ClusterOperators, ConfigMaps, Leases, Namespaces } from '../../src/api/resources.ts';
+import { Cache } from '../../src/kube/cache.ts';
+import { Client } from '../../src/kube/client.ts';
+import { Informer } from '../../src/kube/informer.ts';
+import { leadWhileElected } from '../../src/kube/leader.ts';
+import { prepareCluster } from '../../src/operators/prepare.ts';
+import { working } from '../../src/operators/runtime/operator.ts';
+import { runOperator } from '../../src/operators/runtime/run-operator.ts';
+import { silentLog } from '../../src/system/log.ts';
+import { startApiServer } from '../support/api-server.ts';
+import { conditionOf } from '../support/machines.ts';
+
+let server;
+beforeAll(async () => {
+  server = await startApiServer();
+  await prepareCluster(server.client);
+});
+afterAll(() => server.stop());
+
+function untilTestEnds() {
+  const life = new AbortController();
+  onTestFinished(() => life.abort());
+  return life;
+}
+
+async function namespaceWith(namespace, names) {
+  await server.client.create(Namespaces, { metadata: { name: namespace } });
+  for (const name of names) await server.client.create(ConfigMaps, { metadata: { namespace, name } });
+}
+
+const namesIn = (informer) => informer.list().map(({ metadata }) => metadata.name).sort();
+
+test('an informer pages, follows changes, and catches up after the server restarts', async () => {
+  const namespace = 'paged';
+  await namespaceWith(namespace, ['a', 'b', 'c', 'd', 'e']);
+  const { signal } = untilTestEnds();
+  const informer = new Informer(new Client(server.connection, { pageSize: 2, signal }), ConfigMaps, { namespace });
+  void informer.run(signal);
+  await expect.poll(() => namesIn(informer)).toEqual(['a', 'b', 'c', 'd', 'e']);
+
+  const data = { text: 'line\u2028separator, é, and 😀 '.repeat(20_000) };
+  await server.client.patch(ConfigMaps, { namespace, name: 'a' }, { data });
+  await expect.poll(() => informer.get('paged/a').data?.text === data.text).toBe(true);
+
+  await server.restart(() => expect.poll(() => informer.error).toBeDefined());
+  await server.client.delete(ConfigMaps, { namespace, name: 'b' });
+  await expect.poll(() => [namesIn(informer), informer.error]).toEqual([['a', 'c', 'd', 'e'], undefined]);
+});
+
+test('an informer whose version has expired lists again, and reports what went meanwhile', async () => {
+  const namespace = 'expired';
+  await namespaceWith(namespace, ['gone', 'stays']);
+  const { signal } = untilTestEnds();
+  const client = new Client(server.connection, { signal });
+  const watch = client.watch.bind(client);
+  let watches = 0;
+  // The first watch asks the real server for a version from before its cache began.
+  client.watch = async function* (resource, scope, version, stop) {
+    if (watches++ === 0) await server.client.delete(ConfigMaps, { namespace, name: 'gone' });
+    yield* watch(resource, scope, watches === 1 ? '2' : version, stop);
+  };
+  const informer = new Informer(client, ConfigMaps, { namespace });
+  const [deleted, errors] = [[], []];
+  informer.subscribe((after, before) => after || deleted.push(before.metadata.name));
+  void informer.run(signal, () => errors.push(informer.error));
+  await expect.poll(() => [deleted, watches, errors]).toEqual([['gone'], 2, [undefined, undefined]]);
+});
+
+test('creating at once never takes over an object that exists', async () => {
+  const object = { metadata: { name: 'once' }, spec: {} };
+  await expect.poll(() => server.client.createAtOnce(ClusterOperators, object).catch(() => undefined)).toBeDefined();
+  await expect(server.client.createAtOnce(ClusterOperators, object)).rejects.toMatchObject({ status: 409 });
+});
+
+test('one candidate leads at a time, and one that sleeps past its Lease writes nothing', async () => {
+  const lease = { namespace: 'default', name: 'election' };
+  const terms = [];
+  const stand = (candidate) => {
+    const life = untilTestEnds();
+    const election = { connection: server.connection, lease, candidate, leaseSeconds: 3, log: silentLog };
+    return { life, done: leadWhileElected(election, life.signal, async (client, term) => void terms.push({ candidate, client, term })) };
+  };
+  const leaders = () => terms.filter(({ term }) => !term.aborted).map(({ candidate }) => candidate);
+  const first = stand('first');
+  await expect.poll(leaders).toEqual(['first']);
+  stand('second');
+  const { renewTime } = (await server.client.get(Leases, lease)).spec;
+  await expect.poll(async () => (await server.client.get(Leases, lease)).spec.renewTime).not.toBe(renewTime);
+  expect(leaders()).toEqual(['first']);
+  first.life.abort();
+  await expect.poll(leaders).toEqual(['second']);
+
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);
+  const late = terms.at(-1).client.create(ConfigMaps, { metadata: { namespace: 'default', name: 'late' } });
+  await expect(late).rejects.toMatchObject({ code: 'NotLeader' });
+});
+
+test('a controller that never reports makes its operator Unknown, by name', async () => {
+  const { signal } = untilTestEnds();
+  const client = new Client(server.connection, { signal });
+  const checks = [
+    { name: 'Fine', setup: () => () => working('Idle', 'nothing to do') },
+    { name: 'Stuck', setup: () => () => new Promise(() => undefined) },
+  ];
+  runOperator({ name: 'partly', manifests: [], controllers: [], checks }, '1', { client, cache: new Cache(client, signal), log: silentLog, signal }, 1000);
+  await expect
+    .poll(async () => conditionOf(await client.get(ClusterOperators, { name: 'partly' }), 'Available'))
+    .toMatchObject({ status: 'Unknown', reason: 'Stuck_NotReported', message: expect.stringContaining('controller Stuck has not reported') });
+});
