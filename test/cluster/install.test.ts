@@ -32,29 +32,50 @@ describe('the default cluster', () => {
   }
 
   test('is whole when the command returns', async () => {
-    expect(created.report).toMatchObject({ verdict: 'healthy', causes: [], summary: expect.stringContaining('simulated') });
+    expect(created.report).toMatchObject({
+      verdict: 'healthy',
+      causes: [],
+      summary: expect.stringContaining('simulated'),
+    });
     const all = await machines(client);
     expect(all.map(({ status }) => status.phase)).toEqual(Array(6).fill('Running'));
     expect(all.map(({ status }) => status.nodeRef.name).sort()).toEqual(await readyNodes(client));
     for (const operator of (await client.list(api.ClusterOperators)).items) {
-      expect(['Available', 'Progressing', 'Degraded'].map((type) => conditionOf(operator, type).status)).toEqual(['True', 'False', 'False']);
+      expect(['Available', 'Progressing', 'Degraded'].map((type) => conditionOf(operator, type).status)).toEqual([
+        'True',
+        'False',
+        'False',
+      ]);
     }
   });
 
   test("logs in upstream's format, with the stage times and without a secret", () => {
     const log = readFileSync(join(cluster.dir, '.openshift_install.log'), 'utf8');
-    for (const line of log.trim().split('\n')) expect(line).toMatch(/^time="[\dT:-]+Z" level=(debug|info|warning) msg=".*"$/);
-    expect(log).toMatch(/msg="Install complete!"[^]*Time elapsed per stage:[^]*Bootstrap Complete: \d+s[^]*Time elapsed: \d/);
+    for (const line of log.trim().split('\n'))
+      expect(line).toMatch(/^time="[\dT:-]+Z" level=(debug|info|warning) msg=".*"$/);
+    expect(log).toMatch(
+      /msg="Install complete!"[^]*Time elapsed per stage:[^]*Bootstrap Complete: \d+s[^]*Time elapsed: \d/,
+    );
 
     const logs = join(cluster.dir, 'state', 'logs');
-    const everything = [log, created.all, ...readdirSync(logs).map((file) => readFileSync(join(logs, file), 'utf8'))].join('\n');
-    const tokens = readdirSync(join(cluster.dir, 'state/platform/instances')).map((file) => state('platform/instances', file).userData.token.split('.')[1]);
+    const everything = [
+      log,
+      created.all,
+      ...readdirSync(logs).map((file) => readFileSync(join(logs, file), 'utf8')),
+    ].join('\n');
+    const tokens = readdirSync(join(cluster.dir, 'state/platform/instances')).map(
+      (file) => state('platform/instances', file).userData.token.split('.')[1],
+    );
     const key = load(readFileSync(cluster.kubeconfig, 'utf8')).users[0].user['client-key-data'];
     for (const secret of [...tokens, key, 'PRIVATE KEY']) expect(everything).not.toContain(secret);
   });
 
   test('keeps credentials private, and listens on loopback alone', async () => {
-    for (const path of [cluster.kubeconfig, join(cluster.dir, 'state'), join(cluster.dir, 'state/control-plane/pki/ca.key')]) {
+    for (const path of [
+      cluster.kubeconfig,
+      join(cluster.dir, 'state'),
+      join(cluster.dir, 'state/control-plane/pki/ca.key'),
+    ]) {
       expect(statSync(path).mode & 0o077).toBe(0);
     }
     const sockets = (await execa('ss', ['-ltnpH'])).stdout.split('\n');
@@ -63,7 +84,9 @@ describe('the default cluster', () => {
   });
 
   test('a join token ends once its machine has joined', async () => {
-    await expect.poll(async () => (await client.list(api.Secrets, { fieldSelector: 'type=bootstrap.kubernetes.io/token' })).items).toEqual([]);
+    await expect
+      .poll(async () => (await client.list(api.Secrets, { fieldSelector: 'type=bootstrap.kubernetes.io/token' })).items)
+      .toEqual([]);
     const [worker] = await machines(client, 'worker');
     const { server, ca, token } = state('platform/instances', `${worker.metadata.name}.json`).userData;
     const joiner = new Client({ server, ca, headers: bearer(() => token) });
@@ -74,7 +97,9 @@ describe('the default cluster', () => {
   test("a node cannot change another's Node or read Secrets", async () => {
     const [one, other] = (await machines(client, 'worker')).map(({ metadata }) => metadata.name);
     const node = await asNode(one);
-    await expect(node.patch(api.Nodes, { name: other }, { metadata: { labels: { a: 'b' } } })).rejects.toMatchObject({ status: 403 });
+    await expect(node.patch(api.Nodes, { name: other }, { metadata: { labels: { a: 'b' } } })).rejects.toMatchObject({
+      status: 403,
+    });
     await expect(node.list(api.Secrets)).rejects.toMatchObject({ status: 403 });
   });
 
@@ -83,18 +108,40 @@ describe('the default cluster', () => {
     const { name } = own.metadata;
     const node = await asNode(name);
     // What a Node says of itself must count for nothing.
-    await node.patch(api.Nodes, { name }, { status: { addresses: [{ type: 'InternalIP', address: '172.30.0.1' }] } }, 'status');
+    await node.patch(
+      api.Nodes,
+      { name },
+      { status: { addresses: [{ type: 'InternalIP', address: '172.30.0.1' }] } },
+      'status',
+    );
     const ask = async (hosts) => {
       const { request } = await createRequest({ name: `system:node:${name}`, groups: ['system:nodes'], hosts });
-      const spec = { signerName: Signer.kubeletServing, usages: ['digital signature', 'server auth'], request: btoa(request) };
-      return (await node.create(api.Csrs, { metadata: { name: `ask-${createHash('md5').update(hosts.join()).digest('hex')}` }, spec })).metadata;
+      const spec = {
+        signerName: Signer.kubeletServing,
+        usages: ['digital signature', 'server auth'],
+        request: btoa(request),
+      };
+      return (
+        await node.create(api.Csrs, {
+          metadata: { name: `ask-${createHash('md5').update(hosts.join()).digest('hex')}` },
+          spec,
+        })
+      ).metadata;
     };
     const fair = await ask([name, own.status.addresses[0].address]);
     await expect.poll(async () => (await client.get(api.Csrs, fair)).status.certificate).toBeDefined();
 
-    for (const foreign of [other.metadata.name, other.status.addresses[0].address, '127.0.0.1', '172.30.0.1', 'kubernetes.default.svc']) {
+    for (const foreign of [
+      other.metadata.name,
+      other.status.addresses[0].address,
+      '127.0.0.1',
+      '172.30.0.1',
+      'kubernetes.default.svc',
+    ]) {
       const asked = await ask([name, foreign]);
-      await expect.poll(async () => (await client.get(api.Csrs, asked)).metadata.annotations?.[Annotation.refused]).toContain(foreign);
+      await expect
+        .poll(async () => (await client.get(api.Csrs, asked)).metadata.annotations?.[Annotation.refused])
+        .toContain(foreign);
       expect((await client.get(api.Csrs, asked)).status).toEqual({});
       const { report } = await cluster.run('wait-for', 'install-complete');
       expect(JSON.stringify(report.notes)).toContain(asked.name);
@@ -106,11 +153,18 @@ describe('the default cluster', () => {
     const binding = { name: 'slipway:node-join' };
     const { metadata } = await client.get(api.ClusterRoleBindings, binding);
     await client.delete(api.ClusterRoleBindings, binding);
-    await expect.poll(async () => ![undefined, metadata.uid].includes((await client.get(api.ClusterRoleBindings, binding))?.metadata.uid)).toBe(true);
+    await expect
+      .poll(
+        async () =>
+          ![undefined, metadata.uid].includes((await client.get(api.ClusterRoleBindings, binding))?.metadata.uid),
+      )
+      .toBe(true);
 
     const version = { name: 'version' };
     const upgradeable = async () => conditionOf(await client.get(api.ClusterVersions, version), 'Upgradeable')?.reason;
-    const overrides = [{ group: 'rbac.authorization.k8s.io', kind: 'ClusterRoleBinding', namespace: '', ...binding, unmanaged: true }];
+    const overrides = [
+      { group: 'rbac.authorization.k8s.io', kind: 'ClusterRoleBinding', namespace: '', ...binding, unmanaged: true },
+    ];
     await client.patch(api.ClusterVersions, version, { spec: { overrides } });
     await expect.poll(upgradeable).toBe('ClusterVersionOverridesSet');
     await client.delete(api.ClusterRoleBindings, binding);
@@ -130,7 +184,10 @@ describe('the default cluster', () => {
 
   test('a Machine that cannot be made ends the wait at once', async () => {
     const metadata = { namespace: MACHINE_NAMESPACE, name: 'odd', labels: { [Label.cluster]: 'test' } };
-    await client.apply(api.Machines, { metadata, spec: { providerSpec: { value: { kind: 'LocalProviderSpec', flavour: 'big' } } } });
+    await client.apply(api.Machines, {
+      metadata,
+      spec: { providerSpec: { value: { kind: 'LocalProviderSpec', flavour: 'big' } } },
+    });
     const { exitCode, report } = await cluster.run('wait-for', 'install-complete', '--timeout', '1h');
     await client.delete(api.Machines, metadata);
     expect([exitCode, blamed(report)]).toEqual([9, ['odd']]);
@@ -157,19 +214,27 @@ describe('the default cluster', () => {
     await compact.create('--release', '1.33.4');
     const second = await compact.client();
     const { items } = await second.list(api.Nodes);
-    expect(items.map(({ metadata, spec }) => [Label.worker in metadata.labels, spec.taints])).toEqual(Array(3).fill([true, undefined]));
+    expect(items.map(({ metadata, spec }) => [Label.worker in metadata.labels, spec.taints])).toEqual(
+      Array(3).fill([true, undefined]),
+    );
     expect(JSON.stringify((await second.list(api.ClusterOperators)).items)).not.toContain('Unknown');
-    expect(conditionOf(await second.get(api.ClusterOperators, { name: 'storage' }), 'Available').message).toContain('simulated');
+    expect(conditionOf(await second.get(api.ClusterOperators, { name: 'storage' }), 'Available').message).toContain(
+      'simulated',
+    );
     expect((await second.request('GET', '/version')).gitVersion).toBe('v1.33.4');
     expect((await cluster.run('wait-for', 'install-complete')).exitCode).toBe(0);
   });
 });
 
 test('a worker that never joins is exit 9, naming it and its step; replacing it completes the install', async () => {
-  const cluster = testCluster(localConfig({ workers: 4, local: { faults: [{ kind: 'never-joins', pool: 'worker', count: 1 }] } }));
+  const cluster = testCluster(
+    localConfig({ workers: 4, local: { faults: [{ kind: 'never-joins', pool: 'worker', count: 1 }] } }),
+  );
   const { exitCode, report } = await cluster.run('create', 'cluster', '--timeout', '30s');
   const client = await cluster.client();
-  const stuck = (await machines(client)).filter(({ status }) => status.phase === 'Provisioned').map(({ metadata }) => metadata);
+  const stuck = (await machines(client))
+    .filter(({ status }) => status.phase === 'Provisioned')
+    .map(({ metadata }) => metadata);
   expect([exitCode, report.verdict, stuck.length]).toEqual([9, 'needs-action', 1]);
   expect(report.summary).toContain('3 of 4 workers');
   expect(blamed(report)).toEqual([stuck[0].name]);
@@ -185,7 +250,9 @@ test('Machines that show only an address on another network still link to their 
   await cluster.create();
   for (const { metadata, spec, status } of await machines(await cluster.client())) {
     expect(spec.providerID).toBeUndefined();
-    expect(status.addresses.filter(({ type }) => type === 'InternalIP')).toEqual([{ type: 'InternalIP', address: expect.stringMatching(/^198\.18\./) }]);
+    expect(status.addresses.filter(({ type }) => type === 'InternalIP')).toEqual([
+      { type: 'InternalIP', address: expect.stringMatching(/^198\.18\./) },
+    ]);
     expect(status).toMatchObject({ phase: 'Running', nodeRef: { name: metadata.name } });
   }
 });

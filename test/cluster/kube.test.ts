@@ -29,7 +29,11 @@ async function namespaceWith(namespace, names) {
   for (const name of names) await server.client.create(ConfigMaps, { metadata: { namespace, name } });
 }
 
-const namesIn = (informer) => informer.list().map(({ metadata }) => metadata.name).sort();
+const namesIn = (informer) =>
+  informer
+    .list()
+    .map(({ metadata }) => metadata.name)
+    .sort();
 
 test('an informer pages, follows changes, and catches up after the server restarts', async () => {
   const namespace = 'paged';
@@ -79,7 +83,14 @@ test('one candidate leads at a time, and one that sleeps past its Lease writes n
   const stand = (candidate) => {
     const life = untilTestEnds();
     const election = { connection: server.connection, lease, candidate, leaseSeconds: 3, log: silentLog };
-    return { life, done: leadWhileElected(election, life.signal, async (client, term) => void terms.push({ candidate, client, term })) };
+    return {
+      life,
+      done: leadWhileElected(
+        election,
+        life.signal,
+        async (client, term) => void terms.push({ candidate, client, term }),
+      ),
+    };
   };
   const leaders = () => terms.filter(({ term }) => !term.aborted).map(({ candidate }) => candidate);
   const first = stand('first');
@@ -103,8 +114,17 @@ test('a controller that never reports makes its operator Unknown, by name', asyn
     { name: 'Fine', setup: () => () => working('Idle', 'nothing to do') },
     { name: 'Stuck', setup: () => () => new Promise(() => undefined) },
   ];
-  runOperator({ name: 'partly', manifests: [], controllers: [], checks }, '1', { client, cache: new Cache(client, signal), log: silentLog, signal }, 1000);
+  runOperator(
+    { name: 'partly', manifests: [], controllers: [], checks },
+    '1',
+    { client, cache: new Cache(client, signal), log: silentLog, signal },
+    1000,
+  );
   await expect
     .poll(async () => conditionOf(await client.get(ClusterOperators, { name: 'partly' }), 'Available'))
-    .toMatchObject({ status: 'Unknown', reason: 'Stuck_NotReported', message: expect.stringContaining('controller Stuck has not reported') });
+    .toMatchObject({
+      status: 'Unknown',
+      reason: 'Stuck_NotReported',
+      message: expect.stringContaining('controller Stuck has not reported'),
+    });
 });

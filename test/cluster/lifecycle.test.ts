@@ -38,7 +38,10 @@ test('a cluster through its life: manifests, stop, start, a changed config, dyin
   const own = { namespace: 'mine', name: 'kept' };
   const ownFile = join(cluster.dir, 'manifests', 'mine.yml');
   expect((await cluster.run('create', 'manifests')).exitCode).toBe(0);
-  writeFileSync(ownFile, '\uFEFFkind: Secret\r\napiVersion: v1\r\nmetadata: {name: kept, namespace: mine}\r\nstringData: {a: b}\r\n---\r\n{kind: Namespace, apiVersion: v1, metadata: {name: mine}}\r\n');
+  writeFileSync(
+    ownFile,
+    '\uFEFFkind: Secret\r\napiVersion: v1\r\nmetadata: {name: kept, namespace: mine}\r\nstringData: {a: b}\r\n---\r\n{kind: Namespace, apiVersion: v1, metadata: {name: mine}}\r\n',
+  );
   await cluster.create();
   const client = await cluster.client();
   const uids = async () => (await machines(client)).map(({ status }) => status.nodeRef.uid);
@@ -65,7 +68,10 @@ test('a cluster through its life: manifests, stop, start, a changed config, dyin
 
   cluster.configure(localConfig({ masters: 3, workers: 1, metadata: { name: 'other' } }));
   const refused = await cluster.run('create', 'cluster');
-  expect([refused.exitCode, refused.report.causes.map(({ evidence }) => evidence[0].text)]).toEqual([3, ['metadata.name', 'controlPlane.replicas']]);
+  expect([refused.exitCode, refused.report.causes.map(({ evidence }) => evidence[0].text)]).toEqual([
+    3,
+    ['metadata.name', 'controlPlane.replicas'],
+  ]);
 
   for (const { name, pid } of cluster.processes()) if (name !== 'platform') process.kill(pid, 'SIGKILL');
   cluster.configure(localConfig({ masters: 1, workers: 2 }));
@@ -74,13 +80,21 @@ test('a cluster through its life: manifests, stop, start, a changed config, dyin
 
   expect((await cluster.run('destroy', 'cluster')).exitCode).toBe(0);
   expect(cluster.processes(clusterID)).toEqual([]);
-  expect(readdirSync(cluster.dir, { recursive: true }).sort()).toEqual(['.openshift_install.log', 'install-config.yaml', 'manifests', 'manifests/mine.yml']);
+  expect(readdirSync(cluster.dir, { recursive: true, encoding: 'utf8' }).sort()).toEqual([
+    '.openshift_install.log',
+    'install-config.yaml',
+    'manifests',
+    'manifests/mine.yml',
+  ]);
 });
 
 test('a manifest that the server refuses is named, and deleting the directory ends every process', async () => {
   const cluster = testCluster(localConfig({ masters: 1, workers: 0 }));
   mkdirSync(join(cluster.dir, 'openshift'));
-  writeFileSync(join(cluster.dir, 'openshift', 'typo.yaml'), '{kind: ConfigMap, apiVersion: v1, metadata: {name: a}, dta: {}}');
+  writeFileSync(
+    join(cluster.dir, 'openshift', 'typo.yaml'),
+    '{kind: ConfigMap, apiVersion: v1, metadata: {name: a}, dta: {}}',
+  );
   const { exitCode, report } = await cluster.run('create', 'cluster');
   expect([exitCode, report.summary]).toEqual([3, expect.stringMatching(/typo\.yaml.*dta/)]);
 
@@ -99,10 +113,15 @@ test('a control plane that cannot start is exit 5 at once, in its own words', as
 });
 
 test('a bad config is exit 3 with all its errors, and creates nothing', async () => {
-  const cluster = testCluster('apiVersion: v1\nmetadata:\n  name: Bad_Name\ncompute:\n- name: worker\n  replica: 2\nplatform:\n  local: {}\n');
+  const cluster = testCluster(
+    'apiVersion: v1\nmetadata:\n  name: Bad_Name\ncompute:\n- name: worker\n  replica: 2\nplatform:\n  local: {}\n',
+  );
   const { exitCode, report } = await cluster.run('create', 'cluster');
   expect(exitCode).toBe(3);
-  expect(report.causes.map(({ message }) => message)).toEqual([expect.stringMatching(/:3: metadata.name/), expect.stringMatching(/:6: .*replicas/)]);
+  expect(report.causes.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/:3: metadata.name/),
+    expect.stringMatching(/:6: .*replicas/),
+  ]);
   expect(readdirSync(cluster.dir)).toEqual(['install-config.yaml']);
 });
 
@@ -117,11 +136,18 @@ test("another installer's directory is neither overwritten nor destroyed", async
 test('a directory of a later format is refused by name', async () => {
   const cluster = testCluster(localConfig());
   await cluster.run('create', 'manifests');
-  writeFileSync(join(cluster.dir, 'state', 'cluster.json'), JSON.stringify({ ...recordOf(cluster), formatVersion: 99 }));
+  writeFileSync(
+    join(cluster.dir, 'state', 'cluster.json'),
+    JSON.stringify({ ...recordOf(cluster), formatVersion: 99 }),
+  );
   expect((await cluster.run('create', 'cluster')).report.summary).toContain('format version 99');
 });
 
-test.each([[['create', 'cluster']], [['wait-for', 'install-complete', '--timeout', 'soon']], [['fault', 'melt', 'x', '--dir', '.']]])('%j is a usage error, in JSON too', async (args) => {
+test.each([
+  [['create', 'cluster']],
+  [['wait-for', 'install-complete', '--timeout', 'soon']],
+  [['fault', 'melt', 'x', '--dir', '.']],
+])('%j is a usage error, in JSON too', async (args) => {
   const { exitCode, report } = await slipwayJson(args);
   expect([exitCode, report.causes[0].code]).toEqual([2, 'Usage']);
 });

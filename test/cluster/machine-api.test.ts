@@ -26,7 +26,10 @@ const members = async (set) => (await machines(client)).filter(({ metadata }) =>
 const phases = async (set) => (await members(set)).map(({ status }) => status?.phase);
 
 function applySet(name, replicas, selector = { matchLabels: { set: name } }) {
-  return client.apply(MachineSets, { metadata: { namespace, name }, spec: { replicas, selector, template: { metadata: { labels: labelsOf(name) }, spec } } });
+  return client.apply(MachineSets, {
+    metadata: { namespace, name },
+    spec: { replicas, selector, template: { metadata: { labels: labelsOf(name) }, spec } },
+  });
 }
 
 async function provisioned(name, extra = {}) {
@@ -37,7 +40,11 @@ async function provisioned(name, extra = {}) {
 }
 
 function addNode(name, providerID, addresses = []) {
-  return client.create(Nodes, { metadata: { name }, spec: { providerID }, status: { addresses, conditions: [{ type: 'Ready', status: 'True' }] } });
+  return client.create(Nodes, {
+    metadata: { name },
+    spec: { providerID },
+    status: { addresses, conditions: [{ type: 'Ready', status: 'True' }] },
+  });
 }
 
 test('a set adopts an orphan, makes exactly the rest, and removes marked and unlinked Machines first', async () => {
@@ -49,35 +56,54 @@ test('a set adopts an orphan, makes exactly the rest, and removes marked and unl
 
   const linked = all.slice(0, 3);
   for (const machine of linked) await addNode(`node-${machine.metadata.name}`, machine.spec.providerID);
-  await expect.poll(async () => (await client.get(MachineSets, { namespace, name: 'pool' })).status).toMatchObject({ replicas: 30, readyReplicas: 3 });
-  await client.patch(Machines, linked[2].metadata, { metadata: { annotations: { 'machine.openshift.io/delete-machine': 'yes' } } });
-  await expect.poll(async () => (await client.get(Machines, linked[2].metadata)).metadata.annotations).toHaveProperty(['machine.openshift.io/delete-machine']);
+  await expect
+    .poll(async () => (await client.get(MachineSets, { namespace, name: 'pool' })).status)
+    .toMatchObject({ replicas: 30, readyReplicas: 3 });
+  await client.patch(Machines, linked[2].metadata, {
+    metadata: { annotations: { 'machine.openshift.io/delete-machine': 'yes' } },
+  });
+  await expect
+    .poll(async () => (await client.get(Machines, linked[2].metadata)).metadata.annotations)
+    .toHaveProperty(['machine.openshift.io/delete-machine']);
   await applySet('pool', 2);
-  await expect.poll(async () => (await members('pool')).map(({ metadata }) => metadata.name)).toEqual(linked.slice(0, 2).map(({ metadata }) => metadata.name));
+  await expect
+    .poll(async () => (await members('pool')).map(({ metadata }) => metadata.name))
+    .toEqual(linked.slice(0, 2).map(({ metadata }) => metadata.name));
   expect((await client.list(Nodes)).items).toHaveLength(2);
 });
 
 test('a set whose selector does not match its template makes nothing, and says why', async () => {
   const { metadata } = await applySet('mismatch', 2, { matchLabels: { other: 'label' } });
-  await expect.poll(async () => (await client.get(MachineSets, metadata)).status?.errorMessage).toContain('does not match');
+  await expect
+    .poll(async () => (await client.get(MachineSets, metadata)).status?.errorMessage)
+    .toContain('does not match');
   expect(await members('mismatch')).toEqual([]);
 });
 
 test('differing providerIDs never link, and the Machine says so', async () => {
   const machine = await provisioned('differs');
   await addNode('differs', 'other:///1', machine.status.addresses);
-  await expect.poll(async () => conditionOf(await client.get(Machines, machine.metadata), 'NodeLinked').reason).toBe('ProviderIDMismatch');
+  await expect
+    .poll(async () => conditionOf(await client.get(Machines, machine.metadata), 'NodeLinked').reason)
+    .toBe('ProviderIDMismatch');
   expect(await phases('differs')).toEqual(['Provisioned']);
 });
 
 test('lifecycle hooks hold the drain, and then the instance', async () => {
   const hooks = [{ name: 'Backup', owner: 'test' }];
   const taints = [{ key: 'dedicated', effect: 'NoSchedule' }];
-  const { metadata, status } = await provisioned('hooked', { lifecycleHooks: { preDrain: hooks, preTerminate: hooks }, taints, metadata: { labels: { tier: 'gold' } } });
+  const { metadata, status } = await provisioned('hooked', {
+    lifecycleHooks: { preDrain: hooks, preTerminate: hooks },
+    taints,
+    metadata: { labels: { tier: 'gold' } },
+  });
   await addNode('by-address', undefined, [{ type: 'InternalIP', address: '192.0.2.1' }, status.addresses[0]]);
   await expect.poll(() => phases('hooked')).toEqual(['Running']);
   const node = () => client.get(Nodes, { name: 'by-address' });
-  expect(await node()).toMatchObject({ metadata: { labels: { tier: 'gold' } }, spec: { taints: expect.arrayContaining(taints) } });
+  expect(await node()).toMatchObject({
+    metadata: { labels: { tier: 'gold' } },
+    spec: { taints: expect.arrayContaining(taints) },
+  });
 
   const drained = async () => conditionOf(await client.get(Machines, metadata), 'Drained');
   await client.delete(Machines, metadata);
@@ -93,7 +119,12 @@ test('lifecycle hooks hold the drain, and then the instance', async () => {
 
 test("the operators refuse a cluster that OpenShift's own controllers manage", async () => {
   const version = await client.apply(ClusterVersions, { metadata: { name: 'version' }, spec: { clusterID: 'x' } });
-  const status = { desired: { version: '4.18.0', image: 'registry.example.test/release' }, observedGeneration: 1, versionHash: '', availableUpdates: null };
+  const status = {
+    desired: { version: '4.18.0', image: 'registry.example.test/release' },
+    observedGeneration: 1,
+    versionHash: '',
+    availableUpdates: null,
+  };
   await client.update(ClusterVersions, { ...version, status }, 'status');
   const { exitCode, stderr } = await slipway(['operator', '--kubeconfig', server.kubeconfig]);
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining("OpenShift's own controllers")]);

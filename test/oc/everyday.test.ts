@@ -17,7 +17,11 @@ afterAll(() => cluster.dispose());
 test.each([
   ['nodes', 'NAME STATUS ROLES AGE VERSION', /Ready +worker +\S+ +v1.34.3/],
   ['co', 'NAME VERSION AVAILABLE PROGRESSING DEGRADED SINCE', /storage +1.34.3 +True +False +False/],
-  ['clusterversion', 'NAME VERSION AVAILABLE PROGRESSING SINCE STATUS', /version +1.34.3 +True +False +\S+ +Cluster version is 1.34.3/],
+  [
+    'clusterversion',
+    'NAME VERSION AVAILABLE PROGRESSING SINCE STATUS',
+    /version +1.34.3 +True +False +\S+ +Cluster version is 1.34.3/,
+  ],
   ['machines', 'NAME PHASE TYPE REGION ZONE AGE', /master-0 +Running +simulated/],
   ['machinesets', 'NAME DESIRED CURRENT READY AVAILABLE AGE', /worker-0 +3 +3 +3 +3/],
 ])("get %s has upstream's columns", async (kind, header, row) => {
@@ -28,7 +32,9 @@ test.each([
 
 test('version and wait-for-stable-cluster', async () => {
   expect(await oc('version')).toMatch(/Server Version: 1.34.3\nKubernetes Version: v1.34.3/);
-  expect(await oc('adm', 'wait-for-stable-cluster', '--minimum-stable-period=1s', '--timeout=1m')).toContain('All clusteroperators are stable');
+  expect(await oc('adm', 'wait-for-stable-cluster', '--minimum-stable-period=1s', '--timeout=1m')).toContain(
+    'All clusteroperators are stable',
+  );
 });
 
 test('logs of a simulated pod are refused with the reason', async () => {
@@ -53,7 +59,10 @@ test('delete machine drains within the budget, and the Machine is replaced', asy
 
   await inMachineApi('delete', 'machine', name, '--wait=false');
   await expect
-    .poll(async () => conditionOf(await client.get(Machines, { namespace: 'openshift-machine-api', name }), 'Drained')?.message)
+    .poll(
+      async () =>
+        conditionOf(await client.get(Machines, { namespace: 'openshift-machine-api', name }), 'Drained')?.message,
+    )
     .toMatch(/default\/web-.*disruption budget web/);
   expect(await nodeOfWeb()).toBe(name);
 
@@ -61,6 +70,8 @@ test('delete machine drains within the budget, and the Machine is replaced', asy
   await inMachineApi('wait', '--for=delete', `machine/${name}`);
   await oc('rollout', 'status', 'deployment/web');
   expect(await nodeOfWeb()).not.toContain(name);
-  await expect.poll(async () => (await machines(client, 'worker')).map(({ status }) => status?.phase)).toEqual(['Running', 'Running']);
+  await expect
+    .poll(async () => (await machines(client, 'worker')).map(({ status }) => status?.phase))
+    .toEqual(['Running', 'Running']);
   expect(await readyNodes(client)).not.toContain(name);
 });

@@ -10,25 +10,51 @@ import { startApiServer } from '../support/api-server.ts';
 import { slipwayJson } from '../support/cli.ts';
 
 const CRDS = resolve('../shared/upstream/crds');
-const upstreamCrds = readdirSync(CRDS).filter((file) => file.endsWith('.yaml')).map((file) => load(readFileSync(resolve(CRDS, file), 'utf8')));
-const KINDS = [api.ClusterVersions, api.ClusterOperators, api.Infrastructures, api.Nodes, api.Machines, api.MachineSets, api.ConfigMaps];
+const upstreamCrds = readdirSync(CRDS)
+  .filter((file) => file.endsWith('.yaml'))
+  .map((file) => load(readFileSync(resolve(CRDS, file), 'utf8')));
+const KINDS = [
+  api.ClusterVersions,
+  api.ClusterOperators,
+  api.Infrastructures,
+  api.Nodes,
+  api.Machines,
+  api.MachineSets,
+  api.ConfigMaps,
+];
 
 /** A bare API server with upstream's CRDs, holding the objects of a must-gather. */
 async function serverWith(mustGather) {
   const server = await startApiServer();
   onTestFinished(() => server.stop());
   const { client } = server;
-  await Promise.all([...upstreamCrds.map((crd) => client.create(api.Crds, crd)), client.create(api.Namespaces, { metadata: { name: MACHINE_NAMESPACE } })]);
+  await Promise.all([
+    ...upstreamCrds.map((crd) => client.create(api.Crds, crd)),
+    client.create(api.Namespaces, { metadata: { name: MACHINE_NAMESPACE } }),
+  ]);
 
   const objects = new Map();
   const ignore = () => undefined;
-  const sink = { object: (object) => objects.set(`${object.apiVersion} ${object.kind} ${object.metadata?.name}`, object), text: ignore, listed: ignore, capturedAt: ignore, unchecked: ignore };
-  await readPaths([resolve('../shared/samples/must-gather', mustGather)], new Proxy(sink, { get: (target, name) => target[name] ?? ignore }));
+  const sink = {
+    object: (object) => objects.set(`${object.apiVersion} ${object.kind} ${object.metadata?.name}`, object),
+    text: ignore,
+    listed: ignore,
+    capturedAt: ignore,
+    unchecked: ignore,
+  };
+  await readPaths(
+    [resolve('../shared/samples/must-gather', mustGather)],
+    new Proxy(sink, { get: (target, name) => target[name] ?? ignore }),
+  );
   for (const { metadata, ...object } of objects.values()) {
     const resource = KINDS.find(({ kind, apiVersion }) => kind === object.kind && apiVersion === object.apiVersion);
     if (!resource) continue;
     const { name, namespace, labels, annotations } = metadata;
-    const created = await vi.waitFor(() => client.apply(resource, { ...object, status: undefined, metadata: { name, namespace, labels, annotations } }), { timeout: 20_000 });
+    const created = await vi.waitFor(
+      () =>
+        client.apply(resource, { ...object, status: undefined, metadata: { name, namespace, labels, annotations } }),
+      { timeout: 20_000 },
+    );
     if (object.status) await client.update(resource, { ...created, status: object.status }, 'status');
   }
   return server;
@@ -39,7 +65,17 @@ test.each([
   ['none-4.9', ['--workers', '3']],
 ])('%s is complete, and misses a worker once its Node is gone', async (mustGather, flags) => {
   const { client, kubeconfig } = await serverWith(mustGather);
-  const wait = (...more) => slipwayJson(['wait-for', 'install-complete', '--kubeconfig', kubeconfig, '--no-console-probe', '--timeout', '8s', ...more]);
+  const wait = (...more) =>
+    slipwayJson([
+      'wait-for',
+      'install-complete',
+      '--kubeconfig',
+      kubeconfig,
+      '--no-console-probe',
+      '--timeout',
+      '8s',
+      ...more,
+    ]);
   const whole = await wait(...flags);
   expect([whole.exitCode, whole.report.verdict]).toEqual([0, 'healthy']);
   expect(whole.report.unchecked.join()).toContain('console');
@@ -54,9 +90,17 @@ test.each([
 test("our CRDs have upstream's names, columns and subresources", () => {
   const outline = ({ spec: { names, scope, versions } }) => {
     const { name, subresources, additionalPrinterColumns: columns = [] } = versions.find(({ storage }) => storage);
-    return { names, scope, name, subresources, columns: columns.map(({ description: _description, ...column }) => column) };
+    return {
+      names,
+      scope,
+      name,
+      subresources,
+      columns: columns.map(({ description: _description, ...column }) => column),
+    };
   };
-  const shared = customResourceDefinitions().flatMap((ours) => upstreamCrds.filter(({ metadata }) => metadata.name === ours.metadata.name).map((theirs) => [ours, theirs]));
+  const shared = customResourceDefinitions().flatMap((ours) =>
+    upstreamCrds.filter(({ metadata }) => metadata.name === ours.metadata.name).map((theirs) => [ours, theirs]),
+  );
   expect(shared.length).toBeGreaterThanOrEqual(5);
   for (const [ours, theirs] of shared) expect(outline(ours)).toEqual(outline(theirs));
 });

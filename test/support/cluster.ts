@@ -43,7 +43,7 @@ export class TestCluster {
 
   /** Creates the cluster, and throws with the command's output unless that succeeds. */
   async create(...args) {
-    const result = await this.run('create', 'cluster', ...args);
+    const result = await this.run('create', 'cluster', '--timeout', '2m', ...args);
     if (result.exitCode !== 0) throw new Error(`create cluster exited ${result.exitCode}:\n${result.all}`);
     return result;
   }

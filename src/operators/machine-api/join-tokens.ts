@@ -64,9 +64,13 @@ export const joinTokenController: Controller = {
     const machines = watch(machinesOf(cache));
     const tokens = watch(joinTokens(cache), (token) => [boundMachine(token)]);
     return async (key) => {
-      const machine = machines.get(key);
+      const held = tokens.find(tokensByMachine, key);
+      if (held.length === 0) return undefined;
+      // The token may have been seen before its Machine, so only the server can say that there is none.
+      const name = key.slice(key.indexOf('/') + 1);
+      const machine = machines.get(key) ?? (await client.get(Machines, { namespace: MACHINE_NAMESPACE, name }));
       if (machine && !machine.status?.nodeRef && machine.status?.phase !== 'Failed') return undefined;
-      for (const token of tokens.find(tokensByMachine, key)) await client.delete(Secrets, token.metadata);
+      for (const token of held) await client.delete(Secrets, token.metadata);
       return undefined;
     };
   },

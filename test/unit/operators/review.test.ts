@@ -4,12 +4,26 @@ import { refusal } from '../../../src/operators/machine-approver/review.ts';
 import { createRequest } from '../../../src/pki/certificates.ts';
 import { ALGORITHM, newKey, x509 } from '../../../src/pki/x509.ts';
 
-const identities = [{ type: 'InternalIP', address: '10.0.0.10' }, { type: 'InternalIP', address: 'fd00::a' }, { type: 'Hostname', address: 'w1' }];
-const SERVING = { signerName: Signer.kubeletServing, username: 'system:node:w1', usages: ['server auth', 'key encipherment', 'digital signature'] };
-const CLIENT = { signerName: Signer.kubeletClient, username: 'system:bootstrap:abcdef', usages: ['client auth', 'digital signature'] };
+const identities = [
+  { type: 'InternalIP', address: '10.0.0.10' },
+  { type: 'InternalIP', address: 'fd00::a' },
+  { type: 'Hostname', address: 'w1' },
+];
+const SERVING = {
+  signerName: Signer.kubeletServing,
+  username: 'system:node:w1',
+  usages: ['server auth', 'key encipherment', 'digital signature'],
+};
+const CLIENT = {
+  signerName: Signer.kubeletClient,
+  username: 'system:bootstrap:abcdef',
+  usages: ['client auth', 'digital signature'],
+};
 
-const pemFor = async (subject) => (await createRequest({ name: 'system:node:w1', groups: ['system:nodes'], ...subject })).request;
-const judge = (spec, pem, joined) => refusal({ metadata: { name: 'csr' }, spec: { ...spec, request: btoa(pem) } }, { machine: 'm', identities, joined });
+const pemFor = async (subject) =>
+  (await createRequest({ name: 'system:node:w1', groups: ['system:nodes'], ...subject })).request;
+const judge = (spec, pem, joined) =>
+  refusal({ metadata: { name: 'csr' }, spec: { ...spec, request: btoa(pem) } }, { machine: 'm', identities, joined });
 
 test("a request for the instance's own names is approved", async () => {
   expect(judge(SERVING, await pemFor({ hosts: ['W1', '10.0.0.10', 'fd00:0::A'] }))).toBeUndefined();
@@ -34,8 +48,16 @@ test('a Machine that has joined gets no second first certificate', async () => {
 });
 
 test('names of other kinds, and requests that could be read in two ways, are refused', async () => {
-  const names = new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: 'w1' }, { type: 'url', value: 'spiffe://other' }]);
-  const request = await x509.Pkcs10CertificateRequestGenerator.create({ name: 'O=system:nodes, CN=system:node:w1', keys: (await newKey()).keys, signingAlgorithm: ALGORITHM, extensions: [names] });
+  const names = new x509.SubjectAlternativeNameExtension([
+    { type: 'dns', value: 'w1' },
+    { type: 'url', value: 'spiffe://other' },
+  ]);
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: 'O=system:nodes, CN=system:node:w1',
+    keys: (await newKey()).keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: [names],
+  });
   expect(judge(SERVING, request.toString('pem'))).toContain('spiffe://other');
   const fair = await pemFor({ hosts: ['w1'] });
   for (const pem of [`${fair}\n${fair}`, 'rubbish']) expect(judge(SERVING, pem)).toContain('cannot be read');

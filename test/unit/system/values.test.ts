@@ -5,7 +5,10 @@ import { addressAt } from '../../../src/system/cidr.ts';
 import { formatDuration, parseDuration } from '../../../src/system/duration.ts';
 
 test('a duration reads back as it was written', () => {
-  fc.assert(fc.property(fc.nat(1e7), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000), { seed: 1 });
+  fc.assert(
+    fc.property(fc.nat(1e7), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000),
+    { seed: 1 },
+  );
   expect([formatDuration(6_505_000), formatDuration(300_000)]).toEqual(['1h48m25s', '5m0s']);
   expect(['30', '-5s', '5 m', ''].map(parseDuration)).toEqual(Array(4).fill(undefined));
 });
