@@ -18,6 +18,8 @@ export interface EvidenceKind {
   readonly install: boolean;
   /** Needed only to tell, after a restart, whether a Node has been heard from since. */
   readonly afterRestart?: true;
+  /** Files give every Pod, not only the platform's that are in trouble. */
+  readonly routineToo?: true;
 }
 
 function named(resource: Resource, { name, namespace }: ObjectName): EvidenceKind {

@@ -5,7 +5,7 @@ import { ConfigMaps } from '../../api/resources.ts';
 import type { GatherRecord } from '../gather/record.ts';
 import type { EvidenceKind } from '../kinds.ts';
 import type { EvidenceSink } from '../sink.ts';
-import { DIAGNOSED_KINDS, sayListed } from '../wanted.ts';
+import { sayListed } from '../wanted.ts';
 import type { ByteReader } from './archives/byte-reader.ts';
 import { Prose } from './dumps/prose.ts';
 import { type DumpListener, readDump } from './dumps/read-dump.ts';
@@ -26,6 +26,7 @@ export class FileReader implements Visitor {
   /** Whether the sink was given anything to judge. */
   found = false;
   readonly #sink: EvidenceSink;
+  readonly #kinds: readonly EvidenceKind[];
   readonly #listings = new Listings();
   readonly #roots = new Set<string>();
   readonly #losses: PlacedText[] = [];
@@ -33,14 +34,15 @@ export class FileReader implements Visitor {
   readonly #looseTexts: PlacedText[] = [];
   #looseLength = 0;
 
-  constructor(sink: EvidenceSink) {
+  constructor(sink: EvidenceSink, kinds: readonly EvidenceKind[]) {
     this.#sink = sink;
+    this.#kinds = kinds;
   }
 
   wants(place: Place, isFolder: boolean): boolean {
     if (isFolder) return wantsFolder(place);
     // This only saves the reading of a log that `finish` would drop.
-    return wantsFile(place) && !(/\.(log|txt|out)$/.test(place.path) && this.#isStray(place));
+    return wantsFile(place, this.#kinds) && !(/\.(log|txt|out)$/.test(place.path) && this.#isStray(place));
   }
 
   lost(place: Place, reason: string, line?: number): void {
@@ -49,7 +51,7 @@ export class FileReader implements Visitor {
   }
 
   async file(place: Place, content: ByteReader): Promise<void> {
-    const role = roleOf(place);
+    const role = roleOf(place, this.#kinds);
     if (role.root !== undefined) this.#roots.add(role.root);
     if (role.is === 'objects') await this.#objects(place, content, role);
     else if (role.is === 'timestamp') for (const ms of timesIn(await smallText(content))) this.#sink.capturedAt(ms);
@@ -69,7 +71,9 @@ export class FileReader implements Visitor {
 
   /** A file that lies in a collection but is no part of what the rules read from it. */
   #isStray(place: Place): boolean {
-    return roleOf(place).is === 'loose' && [...this.#roots].some((root) => place.path.startsWith(`${root}/`));
+    return (
+      roleOf(place, this.#kinds).is === 'loose' && [...this.#roots].some((root) => place.path.startsWith(`${root}/`))
+    );
   }
 
   async #objects(place: Place, content: ByteReader, role: Extract<Role, { is: 'objects' }>): Promise<void> {
@@ -98,6 +102,7 @@ export class FileReader implements Visitor {
     await readDump(content.rest(), listener, {
       type: { apiVersion, kind: name },
       restore: insights ? restoreCsr : undefined,
+      routineToo: kind.routineToo,
     });
     if (!isList) this.#listings.saw(place.path, role);
   }
@@ -109,13 +114,14 @@ export class FileReader implements Visitor {
     }
     const prose = new Prose();
     try {
-      await readDump(content.rest(), {
+      const listener: DumpListener = {
         ...this.#objectListener(place),
         list: (types) => {
-          for (const kind of kindsAmong(types)) sayListed(this.#sink, kind);
+          for (const kind of kindsAmong(types, this.#kinds)) sayListed(this.#sink, kind);
         },
         text: (text, line) => prose.add(text, line),
-      });
+      };
+      await readDump(content.rest(), listener, { routineToo: this.#kinds.some((kind) => kind.routineToo) });
     } finally {
       if (wait) this.#keep(prose.text, place);
       else this.#text(prose.text, place);
@@ -160,8 +166,11 @@ export class FileReader implements Visitor {
 }
 
 /** A loose list says nothing of an object that is asked for by name, since it may be of another namespace. */
-function kindsAmong(types: readonly Pick<Resource, 'apiVersion' | 'kind'>[]): EvidenceKind[] {
-  return DIAGNOSED_KINDS.filter(
+function kindsAmong(
+  types: readonly Pick<Resource, 'apiVersion' | 'kind'>[],
+  kinds: readonly EvidenceKind[],
+): EvidenceKind[] {
+  return kinds.filter(
     ({ resource, fieldSelector }) =>
       !fieldSelector &&
       types.some(

@@ -2,7 +2,6 @@
 import { groupOf, type Resource } from '../../api/meta.ts';
 import { GATHER_RECORD } from '../gather/record.ts';
 import { type EvidenceKind, isPlatformNamespace } from '../kinds.ts';
-import { DIAGNOSED_KINDS } from '../wanted.ts';
 import { insightsFile } from './insights.ts';
 import type { Place } from './walk.ts';
 
@@ -45,18 +44,18 @@ function isLeftAlone(within: string): boolean {
 }
 
 /** Whether a file that was found is worth opening, as itself or for what is packed in it. */
-export function wantsFile({ name, path, within = '' }: Place): boolean {
+export function wantsFile({ name, path, within = '' }: Place, kinds: readonly EvidenceKind[]): boolean {
   if (ARCHIVE.test(path)) return !isLeftAlone(within) && !RESOURCE_TREE.test(within) && !/\/\._[^/]*$/.test(path);
   const packed = /\.(gz|xz)$/i;
-  return roleOf({ name, path: path.replace(packed, ''), within: within.replace(packed, '') }).is !== 'ignored';
+  return roleOf({ name, path: path.replace(packed, ''), within: within.replace(packed, '') }, kinds).is !== 'ignored';
 }
 
-export function roleOf({ path, within }: Place): Role {
+export function roleOf({ path, within }: Place, kinds: readonly EvidenceKind[]): Role {
   const folder = path.slice(0, path.lastIndexOf('/'));
   const file = path.slice(folder.length + 1);
   if (within === undefined) return LOOSE;
   if (file.startsWith('._')) return IGNORED;
-  const resources = resourceFile(path);
+  const resources = resourceFile(path, kinds);
   if (resources) return resources;
   if (isLeftAlone(within) || RESOURCE_TREE.test(within)) return IGNORED;
   if (file === 'timestamp') return { is: 'timestamp', root: folder };
@@ -64,27 +63,27 @@ export function roleOf({ path, within }: Place): Role {
   if (INSTALLER_LOG.test(path)) return { is: 'installer-log' };
   const insights = insightsFile(path);
   if (insights) {
-    const kind = DIAGNOSED_KINDS.find(({ resource }) => resource === insights.resource);
+    const kind = kinds.find(({ resource }) => resource === insights.resource);
     return kind ? { is: 'objects', root: insights.root, kind, insights: true } : IGNORED;
   }
   return READABLE.test(path) && !file.startsWith('.') && !PRIVATE_FILE.test(file) ? LOOSE : IGNORED;
 }
 
 /** A file of `oc adm inspect`: `<group>/<plural>.yaml`, `<group>/<plural>/<name>.yaml` or `pods/<name>/<name>.yaml`. */
-function resourceFile(path: string): Role | undefined {
+function resourceFile(path: string, kinds: readonly EvidenceKind[]): Role | undefined {
   const pod = POD_FILE.exec(path);
   const match = pod ?? RESOURCE_FILE.exec(path);
   if (!match) return undefined;
   const [namespace, group, plural] = pod ? [pod[1], 'core', 'pods'] : match.slice(1);
-  const kind = DIAGNOSED_KINDS.find(
+  const kind = kinds.find(
     (wanted) =>
       wanted.resource.plural === plural && groupFolder(wanted.resource) === group && isWantedIn(wanted, namespace),
   );
   return kind ? { is: 'objects', root: path.slice(0, match.index), kind } : IGNORED;
 }
 
-function isWantedIn({ resource, namespace: only }: EvidenceKind, namespace: string | undefined): boolean {
+function isWantedIn({ resource, namespace: only, routineToo }: EvidenceKind, namespace: string | undefined): boolean {
   if (namespace === undefined) return !resource.namespaced;
   if (only !== undefined) return namespace === only;
-  return !['Pod', 'Event'].includes(resource.kind) || isPlatformNamespace(namespace);
+  return routineToo || !['Pod', 'Event'].includes(resource.kind) || isPlatformNamespace(namespace);
 }

@@ -1,5 +1,6 @@
 import { SlipwayError } from '../../system/errors.ts';
 import type { EvidenceSink } from '../sink.ts';
+import { DIAGNOSED_KINDS } from '../wanted.ts';
 import { FileReader } from './file-reader.ts';
 import { walk } from './walk.ts';
 
@@ -9,11 +10,11 @@ const LOSSES_SHOWN = 20;
  * Reads files, folders and archives; `-` is standard input. What is broken goes under `unchecked`. It throws for a
  * path that does not exist, for an archive past the limits, and where nothing at all could be read.
  */
-export async function readPaths(paths: readonly string[], sink: EvidenceSink): Promise<void> {
+export async function readPaths(paths: readonly string[], sink: EvidenceSink, kinds = DIAGNOSED_KINDS): Promise<void> {
   const losses: string[] = [];
   let found = false;
   for (const path of new Set(paths)) {
-    const reader = new FileReader(sink);
+    const reader = new FileReader(sink, kinds);
     await walk(path, reader);
     reader.finish();
     found ||= reader.found;

@@ -22,6 +22,8 @@ export interface DumpOptions {
   readonly type?: Type;
   /** Mends an object that is not in the API's own form. */
   readonly restore?: (value: Record<string, unknown>) => Record<string, unknown>;
+  /** Parses healthy Pods too. */
+  readonly routineToo?: boolean;
 }
 
 /** So many fragments of a loose dump are always parsed: a few healthy Pods are evidence too. */
@@ -87,6 +89,7 @@ class FragmentReader {
   }
 
   #maySkip(fragment: Fragment): boolean {
+    if (this.#options.routineToo) return false;
     return (this.#options.type !== undefined || this.#parsed >= ALWAYS_PARSED) && isRoutine(fragment);
   }
 
