@@ -2,7 +2,7 @@
 export interface EvidenceSink {
   /**
    * One Kubernetes object, not a list, with its `apiVersion` and `kind`. `source` is `file:line` or an API path.
-   * Kinds that no rule reads are ignored, and a malformed object goes under `unchecked`.
+   * Of other kinds than the rules' own only bad conditions are read, and a malformed object goes under `unchecked`.
    */
   object(object: unknown, source: string): void;
   /** Free text: a paste, a log or a bug report. */

@@ -2,6 +2,7 @@
 import { groupBy } from '../system/group-by.ts';
 import { EVIDENCE_SHOWN, type Finding } from './finding.ts';
 import type { Cause, ObjectRef } from './report.ts';
+import { repeats } from './wording.ts';
 
 export interface Root {
   readonly finding: Finding;
@@ -60,11 +61,9 @@ function idOf({ kind, namespace, name }: ObjectRef): string {
 
 export function causeOf(finding: Finding, folded: readonly Finding[] = []): Cause {
   const { code, remedy } = finding;
-  const detail = folded
-    .map((one) => one.detail)
-    .find((words) => words && !finding.message.includes(words.slice(2, 80)));
+  const detail = folded.map((one) => one.detail).find((words) => words && !repeats(finding.message, words));
   const message = detail
-    ? `${finding.message}${finding.message.includes(': ') ? '; also' : ''}: ${detail}`
+    ? `${finding.message}${finding.message.includes(': ') ? ' |' : ':'} ${detail}`
     : finding.message;
   const objects = distinct(finding.objects, idOf);
   const own = new Set(objects.map(idOf));

@@ -40,15 +40,23 @@ export function findAll(situation: Situation, census: Census): Finding[] {
   return RULES.flatMap((rule) => rule(situation, census));
 }
 
+/** Beside something that needs action, these are only noise unless they explain it. */
+const ROUTINE = new Set(['OperatorProgressing', 'NodeCordoned']);
+
 export function reportOf(findings: readonly Finding[], situation: Situation, census: Census): Report {
-  const roots = findRoots(findings.filter(({ urgency }) => urgency !== 'note'));
+  const all = findRoots(findings.filter(({ urgency }) => urgency !== 'note'));
+  const aside = all[0]?.urgent ? all.filter(({ urgent, finding }) => !urgent && ROUTINE.has(finding.code)) : [];
+  const roots = all.filter((root) => !aside.includes(root));
   const causes = roots.map(({ finding, symptoms }) => causeOf(finding, symptoms));
   const settled = roots.length > 0 ? 'progressing' : 'healthy';
   return {
     verdict: roots.some(({ urgent }) => urgent) ? 'needs-action' : settled,
     summary: summarise(situation, census, causes),
     causes,
-    notes: findings.filter(({ urgency }) => urgency === 'note').map((finding) => causeOf(finding)),
+    notes: [
+      ...aside.map(({ finding, symptoms }) => causeOf(finding, symptoms)),
+      ...findings.filter(({ urgency }) => urgency === 'note').map((finding) => causeOf(finding)),
+    ],
     unchecked: uncheckedIn(situation),
   };
 }

@@ -8,7 +8,8 @@ const CAUSES_IN_FULL = 3;
 const CAUSES_SHOWN = 10;
 const NOTES_SHOWN = 5;
 const EVIDENCE_LINES = 3;
-const EVIDENCE_WIDTH = 160;
+const LINE_WIDTH = 160;
+const MESSAGE_WIDTH = 700;
 
 function named(refs: readonly ObjectRef[]): string {
   return [...groupBy(refs, ({ kind }) => kind)]
@@ -16,15 +17,15 @@ function named(refs: readonly ObjectRef[]): string {
     .join('; ');
 }
 
-function clip(text: string): string {
-  return text.length > EVIDENCE_WIDTH ? `${text.slice(0, EVIDENCE_WIDTH - 1)}…` : text;
+function clip(text: string, width: number): string {
+  return text.length > width ? `${text.slice(0, width - 1)}…` : text;
 }
 
 function inFull({ code, message, remedy, symptoms, evidence }: Cause): string[] {
   return [
     '',
-    `${code}: ${message}`,
-    ...evidence.slice(0, EVIDENCE_LINES).map(({ source, text }) => `  Seen:     ${source}: ${clip(text)}`),
+    `${code}: ${clip(message, MESSAGE_WIDTH)}`,
+    ...evidence.slice(0, EVIDENCE_LINES).map(({ source, text }) => `  Seen:     ${source}: ${clip(text, LINE_WIDTH)}`),
     ...(symptoms.length > 0 ? [`  Explains: ${named(symptoms)}`] : []),
     ...(remedy ? [`  Next:     ${remedy}`] : []),
   ];
@@ -37,7 +38,7 @@ function section(title: string, lines: readonly string[], shown: number): string
 
 /** The report for a terminal, ending in a line break. */
 export function renderText({ verdict, summary, causes, notes, unchecked }: Report): string {
-  const brief = ({ code, message }: Cause): string => `${code}: ${message}`;
+  const brief = ({ code, message }: Cause): string => `${code}: ${clip(message, 2 * LINE_WIDTH)}`;
   const lines = [
     `${VERDICT_WORDS[verdict]}: ${summary}`,
     ...causes.slice(0, CAUSES_IN_FULL).flatMap(inFull),

@@ -42,6 +42,15 @@ export function conditionsOf(conditions: readonly Condition[] | undefined): Cond
   return byType;
 }
 
+/** The conditions that look bad by their names alone, for kinds that no rule knows. */
+export function complaintsIn(conditions: Conditions): { source?: string; text: string }[] {
+  return Object.entries(conditions).flatMap(([type, { status, reason, message, source } = { status: '' }]) => {
+    const lacking = /(Available|Ready|Succeeding|Scheduled|Validated)$/.test(type) ? 'False' : undefined;
+    const bad = /(Degraded|Fail\w*|Error)$/.test(type) ? 'True' : lacking;
+    return status === bad ? [{ source, text: `${type}=${status}: ${message ?? reason ?? ''}` }] : [];
+  });
+}
+
 export function factOf({ metadata }: KubeObject, source: string): Fact {
   return {
     name: String(metadata.name),

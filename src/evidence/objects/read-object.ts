@@ -1,3 +1,4 @@
+import type { Condition } from '../../api/conditions.ts';
 import { groupOf, type KubeObject, keyOf, type Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
 import { BareMetalHosts, ControlPlaneMachineSets, MachineConfigPools } from '../../api/observed.ts';
@@ -6,7 +7,7 @@ import type { Facts } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
 import { EVENT_REASONS, isPlatformNamespace } from '../kinds.ts';
 import * as cluster from './cluster-facts.ts';
-import { countOf, textOf } from './fields.ts';
+import { complaintsIn, conditionsOf, countOf, textOf } from './fields.ts';
 import * as machines from './machine-facts.ts';
 
 /** What an object adds to a store. It is apart from the reading, so that an unchanged object is read only once. */
@@ -67,12 +68,24 @@ const READERS = new Map<string, Reader>([
   }),
 ]);
 
-/** Turns an object of the given kind into facts. A kind that no rule reads adds nothing. */
+/** Somebody who hands over an object of some other kind means its conditions. */
+function complaints(
+  kind: string,
+  object: KubeObject & { status?: { conditions?: Condition[] } },
+  source: string,
+): Addition | undefined {
+  if (!Array.isArray(object.status?.conditions) || !inPlatform(object)) return undefined;
+  const about = { kind, name: String(object.metadata.name), namespace: textOf(object.metadata.namespace) };
+  const found = complaintsIn(conditionsOf(object.status.conditions));
+  return (store) => found.forEach(({ text }) => store.note({ source, text, level: 'error', about }));
+}
+
+/** Turns an object of the given kind into facts. */
 export function readObject(type: Pick<Resource, 'apiVersion' | 'kind'>, object: KubeObject, source: string): Addition {
   const read = READERS.get(idOf(type));
   try {
     if (read && textOf(object.metadata.name) === undefined) throw new TypeError('no name');
-    return read?.(object, source) ?? (() => undefined);
+    return (read ? read(object, source) : complaints(type.kind, object, source)) ?? (() => undefined);
   } catch {
     // The error is left out: a parser's message quotes its input, which may be secret.
     return (store) => store.unchecked.add(`${source}: a malformed ${type.kind}`);

@@ -1,6 +1,7 @@
 // `oc describe`, `oc adm upgrade`, and pieces of YAML or JSON that are too broken to parse: all are keys and values.
 import type { ConditionFact, Conditions, Sourced } from '../../health/snapshot.ts';
 import { momentOf } from '../objects/fields.ts';
+import { Identity } from './identity.ts';
 import { type Line, origin } from './lines.ts';
 import type { Page, Reader } from './reader.ts';
 import { addDescribed, guessSubject } from './subjects.ts';
@@ -15,11 +16,13 @@ const CONDITION_KEYS = new Set(['type', 'status', 'reason', 'message', 'lasttran
 /** Keys that end a message which runs over several lines. Any other word before a colon is part of the message. */
 const AFTER_MESSAGE =
   /^(type|status|reason|message|last\w+time|lastupdated|observedgeneration|severity|errorreason|errortype|phase|extension|relatedobjects|versions|events|upstream|channel|warning|name|kind|apiversion)$/;
+/** Most other values are one word. In a flattened paste, the keys that follow cling to it. */
+const PROSE_KEY = /message$|\/reason$|^acceptedrisks$/;
 const LONGEST_MESSAGE = 40;
 
 function unquote(value: string): string {
   return value
-    .replace(/^(?:[|>][+-]?$|["'])|["'],?$|,$/g, '')
+    .replace(/^(?:[|>][+-]?$|["'])|["'],?(?: ?[}\]].*)?$|,$/g, '')
     .replace(/\\+"/g, '"')
     .replaceAll('\\n', '\n');
 }
@@ -31,11 +34,11 @@ export class DescriptionReader implements Reader {
   #condition = new Map<string, Sourced & { value: string }>();
   /** The message that the next line may continue. */
   #open: { entry: { value: string }; lines: number } | undefined;
-  #previousKey = '';
-  #metadataIndent: number | undefined;
+  readonly #identity: Identity;
 
   constructor(page: Page) {
     this.#page = page;
+    this.#identity = new Identity(page, () => this.end());
   }
 
   end(): void {
@@ -50,8 +53,7 @@ export class DescriptionReader implements Reader {
     this.#page.inMessage = false;
     this.#fields = new Map();
     this.#conditions = {};
-    this.#page.subject = undefined;
-    this.#metadataIndent = undefined;
+    this.#identity.reset();
   }
 
   read(line: Line): boolean {
@@ -72,9 +74,9 @@ export class DescriptionReader implements Reader {
     this.#open = undefined;
     if (!key) return false;
     if (dash || key === 'conditions') this.#closeCondition();
-    const taken = this.#readField(key, unquote(spaced ?? tight ?? ''), line);
-    this.#previousKey = key;
-    return taken;
+    const value = spaced ?? tight ?? '';
+    const phrase = PROSE_KEY.test(key) || key === 'state' || key === 'errortype';
+    return this.#readField(key, unquote(phrase ? value : (value.split(' ', 1)[0] ?? '')), line);
   }
 
   #continue(line: Line): boolean {
@@ -100,11 +102,11 @@ export class DescriptionReader implements Reader {
   }
 
   #readField(key: string, value: string, line: Line): boolean {
-    if (this.#readIdentity(key, value, line)) return false;
+    if (this.#identity.read(key, value, line)) return false;
     const entry = { ...origin(line), value };
-    if (/message$|\/reason$/.test(key)) this.#open = { entry, lines: 0 };
+    if (PROSE_KEY.test(key)) this.#open = { entry, lines: 0 };
     if (!CONDITION_KEYS.has(key) || (key === 'status' && !/^(True|False|Unknown)$/.test(value))) {
-      if (key === 'status' && value) this.#fields.set('phase', entry);
+      if (key === 'status' && /^[A-Z]\w+$/.test(value)) this.#fields.set('phase', entry);
       else if (!this.#fields.get(key)?.value) this.#fields.set(key, entry);
       return this.#open !== undefined;
     }
@@ -113,24 +115,6 @@ export class DescriptionReader implements Reader {
     this.#condition.set(key, entry);
     // In alphabetical order the type comes last; in the API's own order it comes first.
     if (key === 'type' && this.#condition.size > 1) this.#closeCondition();
-    return true;
-  }
-
-  /** Objects name others too, as owners and related objects. Their own name and kind come first. */
-  #readIdentity(key: string, value: string, { indent, text }: Line): boolean {
-    const nested = /^(group|kind|controller|noderef|versions|resource)$/.test(this.#previousKey);
-    const described = key === 'name' && text.startsWith('N') && !nested && (indent < 2 || !this.#page.subject);
-    const followsVersion = key === 'kind' && this.#previousKey === 'apiversion' && value !== 'List';
-    const hasStatus = this.#condition.size > 0 || Object.keys(this.#conditions).length > 0 || this.#fields.has('phase');
-    if (described || (followsVersion && hasStatus && indent <= (this.#metadataIndent ?? 0))) this.end();
-    if (key === 'metadata') this.#metadataIndent ??= indent;
-    const depth = indent - (this.#metadataIndent ?? indent);
-    const inMetadata = depth > 0 && depth <= 4 && !nested && !text.startsWith('-');
-    const { subject } = this.#page;
-    if (described || (key === 'name' && inMetadata)) this.#page.subject = { name: value, ...subject };
-    else if (followsVersion) this.#page.subject = { kind: value, ...subject };
-    else if (key === 'namespace' && value && subject?.name) this.#page.subject = { namespace: value, ...subject };
-    else return false;
     return true;
   }
 

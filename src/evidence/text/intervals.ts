@@ -26,8 +26,9 @@ export class IntervalReader implements Reader {
     const [, stamp, length, operator = '', rest = ''] = INTERVAL.exec(line.quote) ?? [];
     // The names of tests speak of faults that did not happen.
     if (!stamp) return line.text.startsWith('<testcase ');
-    const condition = /condition\/(\w+)/.exec(rest)?.[1] ?? '';
-    const status = /status\/(\w+)/.exec(rest)?.[1];
+    const [, changed, to] = /^changed (\w+) to (\w+)/.exec(rest) ?? [];
+    const condition = changed ?? /condition\/(\w+)/.exec(rest)?.[1] ?? '';
+    const status = to ?? /status\/(\w+)/.exec(rest)?.[1];
     const key = `${operator} ${condition}`;
     const start = timeOf(stamp);
     if (!status || !Object.hasOwn(GOOD, condition)) return true;

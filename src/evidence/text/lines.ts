@@ -11,8 +11,8 @@ export interface Line extends Sourced {
   readonly indent: number;
 }
 
-/** A line is read up to here, after a flattened paste has been cut apart. */
-const LONGEST_LINE = 32_000;
+/** A line that is still this long after all else is cut at a space, which bounds the work of every pattern. */
+const PIECES = /.{1,8000}(?= |$)|.{8000}/g;
 
 const ENTITIES: Readonly<Record<string, string>> = {
   lt: '<',
@@ -33,8 +33,8 @@ const LINE_STARTS = new RegExp(
     String.raw`(?:\[[^\]\s]{1,80}@[^\]]{1,80}\] ?[$#]|[$#]) ?(?:oc|kubectl|(?:\./)?openshift-install) `,
     String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`,
     String.raw`time="\d{4}-`,
-    String.raw`(?<!" )level=[a-z]+ msg=`,
-    String.raw`(?<!\d )(?:DEBUG|INFO|WARNING|ERROR|FATAL) [A-Za-z][a-z]`,
+    String.raw`(?<!time="[^"]{10,40}" )level=[a-z]+ msg=`,
+    String.raw`(?<!:\d\d )(?:DEBUG|INFO|WARNING|ERROR|FATAL) [A-Za-z][a-z]`,
     String.raw`[A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d[. ]`,
     String.raw`TASK \[|PLAY RECAP|fatal: \[|Failure summary:`,
     '(?:Actual|Expected) results:|Additional info:|Description of problem:|Version-Release number|How reproducible:',
@@ -45,13 +45,15 @@ const LINE_STARTS = new RegExp(
 const HEADERS = new RegExp(`(?<=^|[ "\`])(${HEADER})`);
 
 const KEYS =
-  / (?=(?:- )?(?:Name|Namespace|Labels|Kind|Group|Resource|Roles|Phase|Status|Type|Reason|(?:Error )?Message|Last Transition Time|Events|kind|phase|status|type|reason|message|errorMessage|lastTransitionTime): )/;
+  / (?=(?:- )?"?(?:Name|Namespace|Labels|Kind|Group|Resource|Roles|Paused|API Version|Accepted Risks|Phase|Status|Type|Reason|(?:Error )?Message|Last Transition Time|Events|kind|phase|status|type|reason|message|errorMessage|lastTransitionTime)"?: )/;
+
+const DESCRIBED = /[Ss]tatus"?: ["']?(True|False|Unknown)|[Pp]hase"?: |Name: \S+ Namespace:|=(True|False) Reason:/;
 
 /** Ansible prints a command's output as a JSON list of lines, or as one string with escaped line breaks. */
 function unquoteOutput(text: string): string {
   const listed = /"(?:msg|stdout_lines|stderr_lines)": \[/.test(text) && !/FAILED!|UNREACHABLE!/.test(text);
   const lines = listed ? text.replace(/(?<!\\)", "|\[ ?"|(?<!\\)" ?\]/g, '\n') : text;
-  return /NAME +[A-Z]+ .*\\n/.test(lines.slice(0, LONGEST_LINE)) ? lines.replaceAll('\\n', '\n') : lines;
+  return /NAME [A-Z]+ .{0,300}\\n/.test(lines) ? lines.replaceAll('\\n', '\n') : lines;
 }
 
 function cutApart(text: string): string[] {
@@ -61,18 +63,15 @@ function cutApart(text: string): string[] {
     .flatMap((part) => part.split(HEADERS))
     .flatMap((part) => {
       const fields = part.split(KEYS);
-      return fields.length > 3 &&
-        /(Status|status): +"?(True|False|Unknown)|[Pp]hase: /.test(part) &&
-        !/\bmsg=/.test(part)
-        ? fields
-        : [part];
-    });
+      return fields.length > 2 && DESCRIBED.test(part) && !/\bmsg=|FAILED!/.test(part) ? fields : [part];
+    })
+    .flatMap((part) => part.match(PIECES) ?? ['']);
 }
 
 function withoutMarkup(text: string): string {
   const bare = text
     .replace(
-      /^(?:> ?)+|```\w*|~~~|\{(?:code|noformat)[^}]{0,20}\}|<\/?(?:pre|code|details|summary|br|p)>|(?<!\*)\*\*(?!\*)|`/g,
+      /^(?:> ?)+(?:\+(?=\w))?|^\+(?=\w)|```\w*|~~~|\{(?:code|noformat)[^}]{0,20}\}|<\/?(?:pre|code|details|summary|br|p)>|(?<!\*)\*\*(?!\*)|`/g,
       '',
     )
     .trim();
@@ -89,7 +88,7 @@ export function* linesOf(text: string, file: string): Generator<Line> {
       .replace(/\s+/g, ' ')
       .replace(/&(\w{2,4}|#\w\w);/g, (entity, name: string) => ENTITIES[name] ?? entity);
     for (const part of cutApart(plain)) {
-      const quote = withoutMarkup(part.trim().slice(0, LONGEST_LINE)).replace(/ +/g, ' ').trim();
+      const quote = withoutMarkup(part.trim()).replace(/ +/g, ' ').trim();
       if (quote || indent < 0) yield { ...splitLevel(quote), quote, indent, source: `${file}:${number}` };
     }
   }

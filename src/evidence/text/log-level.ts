@@ -22,9 +22,10 @@ const JOURNAL_HOST = /^[A-Z][a-z]{2} \d\d? \d\d:\d\d:\d\d[\d.]* (\S+) [\w.@-]+(?
 
 /** How programs start an error, and phrases that only an error holds. */
 const COMPLAINTS: readonly RegExp[] = [
-  /^\W{0,3}(?:[Ee]rror\b|panic: |fatal: |[Ff]ailed to |[Uu]nable to (?!retrieve available)|curl: \(\d+\)|Active: failed)/,
-  /\b(?:[Ee]rror|err)[:=] ?\S|: (?:[Ee]rror|[Ff]ailed)\b|\.service:? (?:[Ff]ailed|entered failed)|\bloaded failed failed\b/,
-  /exit status [1-9]|status=[1-9]\d*\/|dial tcp|rpc error|deadline exceeded|timed out waiting|x509: |CrashLoopBackOff/,
+  /^\W{0,3}(?:[Ee]rror\b(?!: the server doesn't have a resource type)|panic: |fatal: |[Ff]ailed to |[Uu]nable to (?!retrieve available)|curl: \(\d+\)|Active: failed)/,
+  /.\b(?:[Ee]rror|err)[:=] ?\S|: (?:[Ee]rror|[Ff]ailed)\b|\.service:? (?:[Ff]ailed|entered failed)|\bloaded failed failed\b/,
+  /Internal Server Error|Service Unavailable|[Cc]onnection (refused|timed out|reset)|[Nn]o route to host|is forbidden|Permission denied/,
+  /exit status [1-9]|status=[1-9]\d*\/|dial tcp|rpc error|deadline exceeded|timed out waiting|x509: |CrashLoopBackOff|\wDegraded[:,] (?!All |No )/,
 ];
 
 /** Whether a line with no level of its own reads as an error. */
@@ -41,7 +42,10 @@ export function splitLevel(line: string): { text: string; level: Level } {
   for (const format of FORMATS) {
     const [, word, rest = ''] = format.exec(bare) ?? [];
     if (!word) continue;
-    const text = rest.replace(/^"|"$/g, '').replace(/\\+"/g, '"').trim();
+    const text = rest
+      .replace(/^"(.*?)"?$/, '$1')
+      .replace(/\\+"/g, '"')
+      .trim();
     return { text, level: BY_INITIAL[word.charAt(0).toLowerCase()] ?? 'info' };
   }
   const event = EVENT.exec(bare.slice(0, 400))?.[1];

@@ -2,14 +2,16 @@ import type { ObjectRef } from '../../health/report.ts';
 import type { FactStore } from '../fact-store.ts';
 import { commandIn } from './command.ts';
 import { DescriptionReader } from './descriptions.ts';
+import { InstallerReader, isInstallComplete } from './installer.ts';
 import { IntervalReader } from './intervals.ts';
 import { InventoryReader } from './inventory.ts';
 import { type Line, linesOf, origin } from './lines.ts';
 import { complains, journalHost } from './log-level.ts';
+import { PlaybookReader } from './playbook.ts';
 import type { Page, Reader } from './reader.ts';
-import { InstallerReader, isInstallComplete, PlaybookReader } from './runs.ts';
 import { StatementReader } from './statements.ts';
 import { TableReader } from './tables.ts';
+import { updateStatusReader } from './update-status.ts';
 
 /** Bug reports show what should have happened next to what did. */
 const WISH = /^[#* ]*(Expected (results?|behaviou?r|output)|What (did )?you expect(ed)? to happen)\b/i;
@@ -27,14 +29,19 @@ function* withoutWishes(lines: Iterable<Line>): Generator<Line> {
     if (WISH.test(line.text)) left = LONGEST_WISH;
     else if (NEXT_HEADING.test(line.text)) left = 0;
     // Nobody wishes for an error, so one that follows the heading is a new matter.
-    if (left-- <= 0 || line.level !== 'plain' || complains(line.text)) yield line;
+    if (left-- <= 0 || line.level === 'fatal' || line.level === 'error' || complains(line.text)) yield line;
   }
 }
 
-/** Errors in an installer's log count for nothing once the same log says that the install is complete. */
-function withoutOvercome(lines: readonly Line[]): readonly Line[] {
-  const done = lines.findLastIndex(isInstallComplete);
-  return lines.filter((line, index) => index >= done || line.text === line.quote);
+/** What a log says counts for nothing once the same log says that the install is complete. */
+function* relevantLines(text: string, file: string): Generator<Line> {
+  const all = (): Generator<Line> => withoutWishes(linesOf(text, file));
+  let completions = 0;
+  if (text.includes('Install complete!')) for (const line of all()) if (isInstallComplete(line)) completions++;
+  for (const line of all()) {
+    if (isInstallComplete(line)) completions--;
+    if (completions <= 0 || line.text === line.quote) yield line;
+  }
 }
 
 function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined {
@@ -59,12 +66,13 @@ export function readText(text: string, file: string, store: FactStore): void {
     new InstallerReader(page),
     new PlaybookReader(page),
     new InventoryReader(page),
+    updateStatusReader(page),
     new TableReader(page),
     new StatementReader(page),
     new DescriptionReader(page),
   ];
   const endAll = (): void => readers.forEach((reader) => reader.end?.());
-  for (const line of withoutOvercome([...withoutWishes(linesOf(text, file))])) {
+  for (const line of relevantLines(text, file)) {
     const command = line.level === 'plain' ? commandIn(line.text) : undefined;
     if (command) {
       endAll();

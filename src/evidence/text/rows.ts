@@ -29,7 +29,7 @@ export interface Table {
 const DURATION = String.raw`(?:(?:\d{1,5}[smhdy]){1,3}|<invalid>|<unknown>)`;
 const AGE = `(?<age>${DURATION})`;
 const STATUS = '(?:True|False|Unknown)';
-const VERSION = String.raw`(?: (?<version>v?\d+\.[\dx]+\S{0,100}))?`;
+const VERSION = String.raw`(?: (?<version>v?\d+\.[\dx]+\S{0,100}|unknown|<\S{1,30}>))?`;
 const COUNTS = String.raw`(?<counts>(?: \d{1,5}(?= |$)){1,5})`;
 
 export function ageOf(text: string | undefined): Moment | undefined {
@@ -64,7 +64,7 @@ const ROLES = String.raw`(?<roles><none>|[a-z,-]{0,60}(?:master|worker|control-p
 const nodes: Table = {
   kind: 'Node',
   header: /^NAME (LABELS )?STATUS( ROLES| AGE|$)(?!.*CAPACITY)/,
-  shape: ` ${NODE_STATUS}(?= ${DURATION}| \\S+ ${DURATION}| (?:master|worker|control-plane))(?: ${ROLES})?(?: ${AGE})?(?: (?<version>v\\d\\S*))?`,
+  shape: ` ${NODE_STATUS}(?= ${DURATION}| \\S+ ${DURATION} v\\d| <none>| [a-z,-]{0,60}(?:master|worker|control-plane|infra|compute))(?: ${ROLES})?(?: ${AGE})?(?: (?<version>v\\d\\S*))?`,
   headed: `(?: \\S+=\\S+)? ${NODE_STATUS}(?: ${AGE})?`,
   add: ({ fact, cells: { status = '', roles, version } }, store) =>
     store.add('nodes', {

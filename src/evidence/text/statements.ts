@@ -2,14 +2,14 @@
 import type { ConditionFact } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
 import { type Line, origin } from './lines.ts';
+import { complains } from './log-level.ts';
 import type { Page, Reader } from './reader.ts';
-import { ageOf } from './rows.ts';
 import { operatorSpeaking } from './subjects.ts';
 
 const NAMES = '[a-z][a-z0-9-]{1,60}(?:, [a-z][a-z0-9-]{1,60}){0,40}';
 
 export const OPERATOR_CONDITION =
-  /Cluster operator ([a-z0-9-]+) (\w+) is (True|False|Unknown) with ?(\S*?):(?: (.*)|$)/;
+  /Cluster operator ([a-z0-9-]+) (\w+) is (True|False|Unknown) with ?(\S*?)(?:: (.*)|:?$)/;
 const OPERATOR_STATE = new RegExp(
   `[Cc]luster [Oo]perators? (${NAMES}) (?:is|are|has|have) (not available|unavailable|degraded|reporting a failure|still updating|not yet (?:reported success|successfully rolled out))(?::? (.*))?`,
   'g',
@@ -21,7 +21,7 @@ const STILL_UPDATING = new RegExp(
 const NOT_UPGRADEABLE =
   /Cluster operator ([a-z0-9-]+) (?:cannot|should not) be upgraded between minor (?:or major )?versions:? ?(.*)/;
 /** One line of an operator's message, which names the controller that it comes from. */
-const CONTROLLER_LINE = /^(?:\w+: )?([A-Z]\w+?)(Degraded|Available|Progressing): /;
+const CONTROLLER_LINE = /(?:^|[ "])[A-Z]\w{1,80}?(Degraded|Available|Progressing): /;
 
 const VERSION_STATE =
   /(?:^|: )((Cluster version is|Working towards|Unable to apply|Error while reconciling) \S*\d+\.\d+.*)/;
@@ -103,7 +103,7 @@ export class StatementReader implements Reader {
     if (UNREACHABLE.test(text)) store.set({ unreachable: { server: line.source, reason: text } });
     // These lines are left to the readers of descriptions and messages too, since they may be part of a longer message.
     if (!blocker) readBlamedOperators(text, line, store);
-    return this.#readVersion(line) || this.#readUpdateStatus(line);
+    return this.#readVersion(line);
   }
 
   #readCondition(line: Line): boolean {
@@ -120,14 +120,18 @@ export class StatementReader implements Reader {
       return true;
     }
     const open = this.#open;
-    const [, , spoken] = CONTROLLER_LINE.exec(line.text) ?? [];
-    if (open && (spoken || /^(DaemonSet|Deployment) "/.test(line.text))) {
+    const [, spoken] = CONTROLLER_LINE.exec(line.text) ?? [];
+    // A terminal wraps a long line of a log, and only its first part has a level.
+    const wrapped = open?.line.level !== 'plain' && line.level === 'plain' && line.text !== '';
+    if (open && (spoken || wrapped || /^(DaemonSet|Deployment) "/.test(line.text))) {
       if (open.lines++ < 40)
         open.condition = { ...open.condition, message: `${open.condition.message ?? ''}\n${line.text}` };
       return true;
     }
-    const speaker = spoken && !this.#page.inMessage ? operatorSpeaking(line.text) : undefined;
-    if (!spoken || !speaker || /All is well|AsExpected|members are available/.test(line.text)) return false;
+    // On its own, such a line says nothing of the condition's status unless it complains.
+    const alone = line.level !== 'info' && !this.#page.inMessage && !/^\W*message|changed from/i.test(line.text);
+    const speaker = spoken && alone && complains(line.text) ? operatorSpeaking(line.text) : undefined;
+    if (!spoken || !speaker) return false;
     const condition = { status: spoken === 'Available' ? 'False' : 'True', message: line.text };
     this.#open = { line, name: speaker, type: spoken, condition, lines: 0 };
     return true;
@@ -143,33 +147,6 @@ export class StatementReader implements Reader {
       name: 'version',
       conditions: { Progressing: { ...origin(line), status, message } },
     });
-    return true;
-  }
-
-  /** The output of `oc adm upgrade status`. */
-  #readUpdateStatus(line: Line): boolean {
-    const { store } = this.#page;
-    const where = origin(line);
-    const setVersion = (type: string, condition: ConditionFact): void =>
-      store.add('versions', { ...where, name: 'version', conditions: { [type]: { ...where, ...condition } } });
-    const [, assessment] = /^Assessment: (Progressing|Stalled|Completed)/.exec(line.text) ?? [];
-    const [, duration] = /^Duration: (\w+) \(Est/.exec(line.text) ?? [];
-    const [, pool, state] = /^(\S+) (Excluded|Degraded|Progressing) \d+% \(/.exec(line.text) ?? [];
-    const [, node, configReason] =
-      /^(\S+) Degraded (?:Draining|Updating|Rebooting|Pending) \S+ \S+ (.+)/.exec(line.text) ?? [];
-    if (assessment === 'Stalled') setVersion('Failing', { status: 'True', message: 'the update is stalled' });
-    if (assessment) setVersion('Progressing', { status: assessment === 'Completed' ? 'False' : 'True' });
-    else if (duration) setVersion('Progressing', { status: 'True', since: ageOf(duration) });
-    else if (/^The cluster is not updating|^Update to \S+ successfully completed/.test(line.text))
-      setVersion('Progressing', { status: 'False' });
-    else if (node) store.add('nodes', { ...where, name: node, conditions: {}, configState: 'Degraded', configReason });
-    else if (pool) {
-      const conditions = {
-        Updated: { status: 'False' },
-        [state === 'Degraded' ? state : 'Updating']: { status: 'True' },
-      };
-      store.add('pools', { ...where, name: pool, paused: state === 'Excluded', conditions });
-    } else return false;
     return true;
   }
 }

@@ -1,7 +1,7 @@
 // Whose conditions and fields a description holds, and the fact that they make.
 import type { Conditions, Sourced } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
-import { momentOf } from '../objects/fields.ts';
+import { complaintsIn, momentOf } from '../objects/fields.ts';
 import type { Page } from './reader.ts';
 import { roleOf } from './rows.ts';
 
@@ -16,7 +16,7 @@ const OPERATOR_WORDS: readonly (readonly [RegExp, string])[] = [
   [/OAuth(Server|Route|Service)|WellKnown|IngressStateEndpoints|RouterCerts/, 'authentication'],
   [/ingress ?controller|CanaryChecks/i, 'ingress'],
   [/RouteHealth.*console|console route|SyncLoopRefresh|openshift-console/, 'console'],
-  [/Etcd(Members|Endpoints|CertSigner)|ClusterMemberController|openshift-etcd/, 'etcd'],
+  [/Etcd(Members|Endpoints|CertSigner)|ClusterMemberController|openshift-etcd|["/]etcd-/, 'etcd'],
   [/kube-apiserver-/, 'kube-apiserver'],
   [/kube-controller-manager-|GarbageCollector/, 'kube-controller-manager'],
   [/kube-scheduler-/, 'kube-scheduler'],
@@ -86,14 +86,7 @@ function noteComplaints(
   store: FactStore,
 ): void {
   const about = name ? { kind, name } : undefined;
-  for (const [type, { status = '', source = '', quote = '' } = {}] of Object.entries(conditions)) {
-    const bad = /(Degraded|Fail\w*|Error)$/.test(type)
-      ? 'True'
-      : /(Available|Ready|Succeeding|Scheduled|Validated)$/.test(type)
-        ? 'False'
-        : undefined;
-    if (status === bad) store.note({ source, text: quote, level: 'error', about });
-  }
+  for (const { source = '', text } of complaintsIn(conditions)) store.note({ source, text, level: 'error', about });
   for (const [key, { source, value }] of fields) {
     if (value && /message$|\/reason$/.test(key))
       store.note({ source, text: value, level: key === 'errormessage' ? 'error' : 'plain', about });

@@ -6,7 +6,7 @@ import { namedIn, type Recognition, recognise, SIGNATURES } from '../signatures/
 import type { Signature } from '../signatures/signature.ts';
 import type { Situation } from '../situation.ts';
 import type { Message, Run } from '../snapshot.ts';
-import { excerpt, explained, list, subject } from '../wording.ts';
+import { excerpt, explained, list, quoted, subject } from '../wording.ts';
 import { NO_FIT } from './scheduling.ts';
 
 type Known = Message & Recognition;
@@ -52,7 +52,7 @@ function isOvercome(situation: Situation): boolean {
   return snapshot.operators.length === 0 ? done : situation.operatorsContent;
 }
 
-function objectsIn(group: readonly Message[], signature?: Signature): ObjectRef[] {
+function objectsIn(group: readonly Message[], signature: Signature): ObjectRef[] {
   const named = group.flatMap(({ text }) => namedIn(text, signature));
   // The pod whose log this is only reports the fault; an event is about the object itself.
   return [
@@ -63,15 +63,16 @@ function objectsIn(group: readonly Message[], signature?: Signature): ObjectRef[
 
 /** The first and the last of several lines: a log tends to open with the fault and close with its consequence. */
 function wordsOf(lines: readonly string[]): string {
-  return [...new Set([lines[0], lines.at(-1)])].map((line) => excerpt(line ?? '')).join(' | ');
+  return quoted(lines[0], lines.at(-1));
 }
 
 function signatureFinding(signature: Signature, group: readonly [Known, ...Known[]], situation: Situation): Finding {
   const { code, headline, remedy, root, passing, breaks = [], needs = [] } = signature;
   const fromEvents = group.every(({ when }) => when);
-  const settled = fromEvents
-    ? situation.operatorsContent
-    : situation.snapshot.run?.outcome === 'failed' && isOvercome(situation);
+  const settled =
+    fromEvents || (!root && situation.snapshot.operators.some(({ whole }) => whole))
+      ? situation.operatorsContent
+      : situation.snapshot.run?.outcome === 'failed' && isOvercome(situation);
   const pools = breaks.includes('pools') ? situation.snapshot.pools.filter((pool) => holds(pool, 'Degraded')) : [];
   const effect = pools.length > 0 ? `, and ${subject('pool', pools, 'is|are')} degraded` : '';
   const logged = group.filter(({ level }) => level !== 'plain');
@@ -119,7 +120,6 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
     run.stage === 'infrastructure'
       ? situation.messages.find(({ level, text }) => level === 'error' && /^Error:? \S/.test(text))
       : undefined;
-  const detail = hint?.passage ?? first?.text;
   const where = run.hosts?.length ? ` on ${list(run.hosts)}` : '';
   const early = run.stage !== 'operators' && run.stage !== 'playbook';
   const breaks: Impact[] = early ? ['bootstrap'] : [];
@@ -128,9 +128,7 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
       ...common,
       code,
       urgency: isOvercome(situation) ? 'note' : 'act',
-      message:
-        explained(failed + where, run.message) +
-        (detail && !run.message.includes(detail.slice(2, 60)) ? ` (${excerpt(detail)})` : ''),
+      message: explained(failed + where, run.message, first?.text, hint?.passage),
       detail: run.stage === 'playbook' ? excerpt(run.message) : hint && excerpt(hint.passage),
       remedy: hint ? `${hint.signature.remedy} ${remedy}` : remedy,
       evidence: [...common.evidence, ...[hint ?? first].flatMap((line) => (line ? [cite(line, line.text)] : []))],
@@ -151,7 +149,10 @@ function unknownErrors(messages: readonly Message[], situation: Situation): Find
   const [first] = errors;
   if (!first) return [];
   const detail = wordsOf(errors.map(({ text }) => text));
-  const calm = situation.operatorsContent && first.level !== 'fatal' && !first.about;
+  const calm =
+    situation.operatorsContent &&
+    first.level !== 'fatal' &&
+    (!first.about || situation.snapshot.operators.some(({ whole }) => whole));
   return [
     {
       code: 'ErrorReported',
@@ -159,7 +160,7 @@ function unknownErrors(messages: readonly Message[], situation: Situation): Find
       message: `The input shows an error that no rule knows: ${detail}`,
       detail,
       remedy: 'Start from the first error. For a fuller answer, add the output of: oc get clusterversion,co,nodes,mcp',
-      objects: objectsIn(errors),
+      objects: errors.flatMap(({ about }) => about ?? []),
       evidence: citeAll(errors, ({ text }) => text),
       general: true,
     },

@@ -21,6 +21,8 @@ const BLIP = 2 * MINUTE;
 const BLIP_IN_UPDATE = 10 * MINUTE;
 const ROLLOUT = 90 * MINUTE;
 
+const BLAMES_MASTER = /MasterNodesReady|master nodes not ready/;
+
 const MAIN_CONDITIONS = ['Available', 'Degraded', 'Progressing'];
 
 /** What is wrong with an operator, and the condition that says so. */
@@ -44,6 +46,7 @@ export function stateOf(operator: OperatorFact): State | undefined {
 function urgencyOf(operator: OperatorFact, state: State, situation: Situation): Urgency {
   const { operatorClock: clock, phase } = situation;
   const since = operator.conditions[STATES[state].type]?.since ?? (operator.whole ? operator.created : undefined);
+  if (situation.snapshot.run?.outcome === 'failed' && operator.version === '') return 'act';
   if (state === 'progressing')
     return clock.over(since, operator.name === 'machine-config' ? ROLLOUT + HOUR : ROLLOUT) ? 'act' : 'wait';
   if (phase === 'installing') return installIsYoung(situation) ? 'wait' : 'act';
@@ -73,6 +76,7 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
   const breaks: Impact[] =
     (state === 'progressing' && operator.version !== '') || state === 'silent' ? [] : [`operator:${name}`];
   if (state === 'unavailable') breaks.push(`unavailable:${name}`);
+  if (name === 'machine-api' && state === 'unavailable') breaks.push('workers');
   if (name === 'network' && (state === 'unavailable' || operator.version === '')) breaks.push('network');
   const lacksWorkers = name === 'ingress' && said.length === 0 && workersLookMissing(situation);
   if (lacksWorkers) breaks.push('workers');
@@ -80,43 +84,49 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
     ? 'the other operators that run on workers are down too, which points to missing workers'
     : undefined;
   const advice = lacksWorkers ? 'Look for the workers first: oc get nodes,machines,csr -A.' : known?.signature.remedy;
+  // Available says what is lost, and Degraded or a known error says why.
+  const telling = [said[0], known?.passage ?? (holds(operator, 'Degraded') ? conditions.Degraded?.message : undefined)];
   return {
     code: STATES[state].code,
     urgency,
-    message: explained(`Operator ${name} ${STATES[state].verb}`, known?.passage ?? said[0] ?? hint ?? silence),
+    message: explained(`Operator ${name} ${STATES[state].verb}`, ...(said.length > 0 ? telling : [hint ?? silence])),
     remedy: `${advice ? `${advice} ` : ''}Read its conditions, then the log of its pod: oc describe co ${target(operator)}`,
     objects: refs('ClusterOperator', [operator]),
     evidence:
       bad.length > 0 ? bad.map((type) => citeCondition(operator, type)) : [cite(operator, `${name} lacks conditions`)],
     breaks: [...breaks, ...(known?.signature.breaks ?? [])],
+    general:
+      state === 'progressing' &&
+      /waiting for other operators/.test(said.join()) &&
+      situation.snapshot.run?.outcome === 'failed',
     needs: itsOwnFault
       ? ['status', ...(name === 'machine-config' ? (['pools'] as const) : [])]
       : [...(known?.signature.needs ?? []), ...needsOf(name), ...(urgency === 'wait' ? (['update'] as const) : [])],
   };
 }
 
-/** A message that blames a master is the only sign of it when no Nodes are shown. */
+/** An operator that blames a master is the only sign of it where the Nodes are not shown, or from another time. */
 function blamedMasters({ snapshot }: Situation): Finding[] {
-  const blamed = new Map<string, OperatorFact>();
-  const down = new Set(snapshot.nodes.filter((node) => !holds(node, 'Ready')).map(({ name }) => name));
-  for (const operator of snapshot.operators.filter((one) => holds(one, 'Degraded'))) {
-    for (const [, name = ''] of operator.conditions.Degraded?.message?.matchAll(
-      /node \\?"([\w.-]+)\\?" not ready since/g,
-    ) ?? []) {
-      if (!down.has(name) && !blamed.has(name)) blamed.set(name, operator);
-    }
-  }
-  const nodes = [...blamed.keys()].map((name) => ({ name }));
+  const wordsOf = ({ conditions: { Degraded } }: OperatorFact): string => `${Degraded?.reason} ${Degraded?.message}`;
+  const accusers = snapshot.operators.filter((one) => holds(one, 'Degraded') && BLAMES_MASTER.test(wordsOf(one)));
+  const shownDown = snapshot.nodes.some(
+    (node) => node.role === 'master' && node.conditions.Ready && !holds(node, 'Ready'),
+  );
+  if (accusers.length === 0 || shownDown) return [];
+  const nodes = accusers
+    .flatMap((one) => [...wordsOf(one).matchAll(/node \\?"([\w.-]+)\\?" not ready/g)])
+    .map(([, name = '']) => ({ name }));
   const [first] = nodes;
-  if (!first) return [];
   return [
     {
       code: 'NodeNotReady',
       urgency: 'wait',
-      message: subject('Master node', nodes, 'is not Ready|are not Ready'),
-      remedy: `Check that the host is on and that its kubelet runs: oc describe node ${target(first)}`,
+      message: first
+        ? subject('Master node', nodes, 'is not Ready|are not Ready')
+        : `A master is not Ready, as ${subject('operator', accusers, 'reports|report')}`,
+      remedy: `Check that the host is on and that its kubelet runs: ${first ? `oc describe node ${target(first)}` : 'oc get nodes'}`,
       objects: refs('Node', nodes),
-      evidence: [...new Set(blamed.values())].map((operator) => citeCondition(operator, 'Degraded')),
+      evidence: accusers.map((operator) => citeCondition(operator, 'Degraded')),
       breaks: ['master', 'node'],
     },
   ];

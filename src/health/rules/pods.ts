@@ -6,7 +6,7 @@ import { needsOf, operatorOfPod } from '../operator-graph.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { Fact, PodFact } from '../snapshot.ts';
-import { explained, subject } from '../wording.ts';
+import { explained, list, subject } from '../wording.ts';
 import { stateOf } from './operators.ts';
 import { installIsYoung, updateIsYoung } from './version.ts';
 
@@ -49,17 +49,19 @@ export function podUrgency(
   return ailment === 'stuck' && clock.within(pod.created, STARTING) ? 'wait' : 'act';
 }
 
-function impactsOf(operator: string | undefined, urgency: Urgency): Pick<Finding, 'breaks' | 'needs'> {
-  const own: Impact = `pods:${operator}`;
-  const shared: Impact[] = ['placement', 'images', 'network', 'bootstrap', 'workers', 'node'];
-  const needs: Impact[] = [
-    own,
-    ...(operator ? needsOf(operator) : []),
-    ...shared.filter((need) => !operator || need === 'images'),
-  ];
+function impactsOf(
+  operators: readonly string[],
+  ailment: Ailment,
+  urgency: Urgency,
+): Pick<Finding, 'breaks' | 'needs'> {
+  const own = operators.map((operator): Impact => `pods:${operator}`);
+  if (ailment === 'pull') return { breaks: [...own, 'images'] };
+  const [only] = operators;
+  const single = only !== undefined && operators.length === 1;
+  const others: Impact[] = single ? needsOf(only) : ['placement', 'network', 'bootstrap', 'joining', 'workers', 'node'];
   return {
-    breaks: operator === 'network' ? [own, 'network'] : [own],
-    needs: urgency === 'wait' ? [...needs, 'update'] : needs,
+    breaks: single && only === 'network' ? [...own, 'network'] : own,
+    needs: [...own, ...others, ...(urgency === 'wait' ? (['update'] as const) : [])],
   };
 }
 
@@ -90,9 +92,17 @@ export function podFindings(situation: Situation): Finding[] {
     const operator = operatorOfPod(pod);
     return ailment ? [{ pod, ailment, operator, urgency: podUrgency({ ...pod, operator }, ailment, situation) }] : [];
   });
-  const groups = groupBy(unwell, ({ ailment, operator, urgency }) => `${ailment} ${operator} ${urgency}`);
+  // Pods of many operators that all wait have one reason between them.
+  const widespread =
+    new Set(unwell.filter(({ ailment }) => ailment === 'stuck').map(({ operator }) => operator)).size > 2;
+  const groups = groupBy(
+    unwell,
+    ({ ailment, operator, urgency }) => `${ailment} ${urgency} ${widespread && ailment === 'stuck' ? '' : operator}`,
+  );
   const findings = [...groups.values()].map((group): Finding => {
-    const [{ pod, ailment, operator, urgency }] = group;
+    const [{ pod, ailment, urgency }] = group;
+    const operators = [...new Set(group.flatMap(({ operator }) => operator ?? []))];
+    const whose = operators.length > 0 ? ` of ${list(operators)}` : '';
     const { code, verb, command } = AILMENTS[ailment];
     const pods = group.map((one) => one.pod);
     const words = pod.message ?? said.get(pod.name)?.at(-1)?.text;
@@ -100,18 +110,14 @@ export function podFindings(situation: Situation): Finding[] {
     return {
       code,
       urgency,
-      message: explained(
-        `${subject('Pod', pods, verb)} (${[pod.status, operator && `operator ${operator}`].filter(Boolean).join(', ')})`,
-        known?.passage ?? words,
-      ),
+      message: explained(`${subject('Pod', pods, verb, whose)} (${pod.status ?? 'Running'})`, known?.passage ?? words),
       remedy: `${known ? `${known.signature.remedy} ` : ''}See why: oc ${command} ${target(pod)}`,
       objects: refs('Pod', pods),
       evidence: citeAll(
         pods,
         ({ name, status, restarts }) => `${name}: ${status}${restarts ? `, ${restarts} restarts` : ''}`,
       ),
-      ...impactsOf(operator, urgency),
-      ...(ailment === 'pull' && { needs: [], breaks: ['images', `pods:${operator}`] }),
+      ...impactsOf(operators, ailment, urgency),
     };
   });
   // Those that fail outright come first, so that they are the cause of those that only wait.

@@ -218,7 +218,7 @@ export function schedulingFindings(situation: Situation, census: Census): Findin
         ? situation.snapshot.nodes.filter((node) => node.cordoned)
         : [];
     const headline = obstacle
-      ? `${pods.length > 0 ? subject('Pod', pods, '').trim() : 'A pod'}${whose} cannot be scheduled, because ${obstacle.because}`
+      ? `${pods.length > 0 ? subject('Pod', pods, 'fits|fit', whose) : `A pod${whose} fits`} no node, because ${obstacle.because}`
       : `There is no worker to run the pods${whose}`;
     return {
       code: obstacle ? 'PodUnschedulable' : 'NoWorkers',

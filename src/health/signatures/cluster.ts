@@ -5,7 +5,7 @@ export const CLUSTER_SIGNATURES: readonly Signature[] = [
   {
     code: 'DrainBlocked',
     pattern:
-      /violate the pod'?s disruption budget|failed to drain node|error when (evicting|waiting for) pod|unable to drain node|drain did not complete/i,
+      /violate the pod'?s disruption budget|failed to drain node|: Drain failed|error when (evicting|waiting for) pod|unable to drain node|drain did not complete/i,
     headline: 'A drain is blocked',
     remedy:
       'Act if it persists: give the workload another replica or relax its disruption budget. Find it with: oc get pdb -A',
@@ -131,7 +131,7 @@ export const CLUSTER_SIGNATURES: readonly Signature[] = [
   {
     code: 'EtcdMemberUnhealthy',
     pattern:
-      /members are available, \S+ (is unhealthy|has not started)|unhealthy members found|which is not fault tolerant/,
+      /members are available, \S+ (is unhealthy|has not started)|(?<!No )unhealthy members found|which is not fault tolerant/,
     headline: 'An etcd member is unhealthy',
     remedy: 'Repair or replace the member before another fails: oc get pods -n openshift-etcd -o wide.',
     breaks: ['operator:etcd'],

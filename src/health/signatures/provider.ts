@@ -5,7 +5,7 @@ export const PROVIDER_SIGNATURES: readonly Signature[] = [
   {
     code: 'QuotaExceeded',
     pattern:
-      /MissingQuota|quota.{0,60}(exceed|reached)|exceed.{0,80}quota|QuotaExceeded|(?<!Request|Rate)LimitExceeded|TooManyBuckets|insufficient.{0,20}quota|more vCPU capacity|maximum number of \w+ (has been reached|exceeded)/i,
+      /MissingQuota|quota.{0,60}(exceed|reached)|exceed.{0,80}quota|QuotaExceeded|(?<!Request|Rate)LimitExceeded|TooManyBuckets|TooManyHostedZones|insufficient.{0,20}quota|more vCPU capacity|maximum number of \w+ (has been reached|exceeded)/i,
     headline: 'A quota is too low',
     remedy: 'Raise the quota, free what is unused, or ask for less.',
     names: ['Quota', /([\w.]+\/[\w-]+) is not available in/g],
@@ -52,11 +52,19 @@ export const PROVIDER_SIGNATURES: readonly Signature[] = [
   {
     code: 'IgnitionFailed',
     pattern:
-      /ignition\[\d+\].{0,200}(GET error|GET result: [IN]|failed)|GET error: Get .{0,100}:22623|Ignition failed|:22623\/config\/\w+.{0,200}(refused|timeout|x509|EOF|no such host|attempt #\d\d)/,
+      /ignition\[\d+\].{0,200}(GET error|GET result: [IN]|failed)|GET error: Get .{0,100}:22623|Ignition failed|G(ET|et) result: Intern|GET https:\S+:22623\/config|:22623\/config\/\w+.{0,200}(refused|timeout|x509|EOF|no such host|attempt #\d\d)/,
     headline: 'A host cannot fetch its Ignition config',
     remedy:
       'The host must resolve api-int and reach it on port 22623. Ignition files expire 24 hours after they are made.',
     root: true,
     breaks: ['joining'],
+  },
+  {
+    code: 'ProviderError',
+    pattern:
+      /FailedCreate machine\/|(error|failed) (creating|launching|to create|to launch) (source |EC2 )?(instance|machine|vm)\b|\bError:? ([Ee]rror )?(creating|waiting for|building) |InvalidChangeBatch/i,
+    headline: 'The provider could not create a resource',
+    remedy: "Correct what the provider's error names.",
+    breaks: ['instances'],
   },
 ];
