@@ -7,6 +7,10 @@ import { dump } from 'js-yaml';
 const CREATED = '2027-01-01T08:00:00Z';
 const SEEN = '2027-01-01T11:59:00Z';
 const MACHINE_NAMESPACE = 'openshift-machine-api';
+const CUSTOM_KINDS = [
+  ['config.openshift.io', 'v1', 'ClusterOperator', 'Cluster', ['co']],
+  ['machine.openshift.io', 'v1beta1', 'Machine', 'Namespaced', []],
+];
 const NAMESPACES = 40;
 const OPERATORS = ['authentication', 'console', 'dns', 'etcd', 'ingress', 'kube-apiserver', 'machine-api', 'network'];
 
@@ -164,6 +168,19 @@ function configObjects() {
   };
 }
 
+/** omc knows a custom kind only by its definition. */
+function definition([group, version, kind, scope, shortNames]) {
+  const names = { kind, plural: `${kind.toLowerCase()}s`, singular: kind.toLowerCase(), shortNames };
+  const spec = { group, names, scope, versions: [{ name: version, served: true, storage: true }] };
+  return object(
+    'apiextensions.k8s.io/v1',
+    'CustomResourceDefinition',
+    0,
+    { name: `${names.plural}.${group}` },
+    { spec },
+  );
+}
+
 /** Gives the number of bytes written. */
 export function writeLargeMustGather(root, { nodes = 500, pods = 20_000, events = 50_000 } = {}) {
   let bytes = 0;
@@ -176,6 +193,12 @@ export function writeLargeMustGather(root, { nodes = 500, pods = 20_000, events 
     write(path, `---\n${yaml({ apiVersion: 'v1', items, kind: `${items[0].kind}List` })}`);
 
   write('timestamp', '2027-01-01 12:00:00 +0000 UTC m=+0.1\n');
+  for (const crd of CUSTOM_KINDS.map(definition)) {
+    write(
+      `cluster-scoped-resources/apiextensions.k8s.io/customresourcedefinitions/${crd.metadata.name}.yaml`,
+      yaml(crd),
+    );
+  }
   for (const [plural, items] of Object.entries(configObjects())) {
     writeList(`cluster-scoped-resources/config.openshift.io/${plural}.yaml`, items);
   }

@@ -2,13 +2,12 @@ import { Nodes, Pods } from '../../api/resources.ts';
 import { Client } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { timestampLine } from '../files/timestamp.ts';
-import { listKinds, REQUEST_TIMEOUT, type Wanted } from '../live/list-kinds.ts';
-import { DIAGNOSED_KINDS } from '../wanted.ts';
+import { listKinds, REQUEST_TIMEOUT } from '../live/list-kinds.ts';
 import { type GatheredFile, writeArchive } from './archive.ts';
 import { directoryLogs } from './directory-logs.ts';
 import { podLogs } from './pod-logs.ts';
 import { GATHER_RECORD, type GatherRecord } from './record.ts';
-import { CLUSTER_CONTEXT, namespaceContext, objectsOf, resourceFiles } from './resources.ts';
+import { clusterWide, namespaceContext, objectsOf, resourceFiles } from './resources.ts';
 import { scrubProse } from './scrub.ts';
 
 export interface GatherOptions {
@@ -59,7 +58,7 @@ class Collection {
   async *#fromCluster(connection: Connection): AsyncGenerator<GatheredFile> {
     const client = new Client(connection, { timeoutMs: REQUEST_TIMEOUT });
     try {
-      const first = await listKinds<Wanted>(client, [...DIAGNOSED_KINDS, ...CLUSTER_CONTEXT]);
+      const first = await listKinds(client, clusterWide());
       if (first.unreachable !== undefined) {
         this.#unreachable = { server: scrubProse(connection.server), reason: scrubProse(first.unreachable) };
         return;

@@ -1,6 +1,7 @@
 // Takes the secrets out of what is gathered. `redact` knows them by their look; in an object, their place tells too.
 import { isDeepStrictEqual } from 'node:util';
 import { dump, load } from 'js-yaml';
+import type { CertificateSigningRequest } from '../../api/core.ts';
 import type { KubeObject } from '../../api/meta.ts';
 import { Csrs } from '../../api/resources.ts';
 import { redact } from '../../health/redact.ts';
@@ -42,12 +43,17 @@ export function scrubText(text: string): string {
 
 export function scrubObject(object: KubeObject): KubeObject {
   const scrubbed = scrub(object) as KubeObject;
-  // A name can look like a bootstrap token, and a certificate request like a key. Both are public, and the rules read them.
+  // A name can look like a bootstrap token, and an encoded certificate like a key. Both are public.
   scrubbed.metadata.name = object.metadata.name;
-  if (object.kind !== Csrs.kind) return scrubbed;
-  type Csr = KubeObject & { spec: { request?: string } };
-  (scrubbed as Csr).spec.request = (object as Csr).spec.request;
+  if (isCsr(object) && isCsr(scrubbed)) {
+    scrubbed.spec.request = object.spec.request;
+    if (scrubbed.status?.certificate) scrubbed.status.certificate = object.status?.certificate;
+  }
   return scrubbed;
+}
+
+function isCsr(object: KubeObject): object is CertificateSigningRequest {
+  return object.kind === Csrs.kind;
 }
 
 function isSecretName(name: unknown): boolean {

@@ -37,7 +37,7 @@ export async function listKinds<K extends Wanted>(client: Client, kinds: readonl
   if (lists.length === 0 && outage) return { lists, unchecked: [], unreachable: reasonOf(outage.error) };
   const anonymous = failures.find(({ error }) => messageOf(error).includes('"system:anonymous"'));
   if (lists.length === 0 && anonymous) return { lists, unchecked: [], unreachable: UNAUTHORIZED };
-  return { lists, unchecked: failures.map(({ kind, error }) => `${describe(kind)}: ${reasonOf(error)}`) };
+  return { lists, unchecked: [...new Set(failures.map(({ kind, error }) => `${describe(kind)}: ${reasonOf(error)}`))] };
 }
 
 async function listKind<K extends Wanted>(client: Client, kind: K): Promise<Listed<K> | { kind: K; error: unknown }> {

@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { createServer as createTlsServer } from 'node:tls';
 import { gunzipSync } from 'node:zlib';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readCluster } from '../../../src/evidence/live/read-cluster.ts';
+import { createAuthority, issue } from '../../../src/pki/certificates.ts';
 import { scratch, slipway, slipwayJson } from '../../support/cli.ts';
 import { RecordingSink, recorded, tree, yaml } from '../../support/evidence.ts';
 
@@ -42,6 +44,15 @@ test('a server that is down is unreachable', async () => {
 test('so is one that accepts a connection and says nothing', async () => {
   const server = await listening(createServer());
   expect(await outageAt({ server })).toEqual({ server, reason: 'it did not answer within 5s' });
+});
+
+test('so is one whose certificate has expired', async () => {
+  vi.setSystemTime('2001-01-01');
+  const authority = await createAuthority('test');
+  const serving = await issue(authority, { name: 'server', hosts: ['127.0.0.1'] });
+  vi.useRealTimers();
+  const server = await listening(createTlsServer(serving));
+  expect(await outageAt({ server, ca: authority.cert })).toEqual({ server, reason: 'certificate has expired' });
 });
 
 const LOGS = {
