@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import * as config from './config.ts';
-import { machine, machineSet } from './machine.ts';
+import { controlPlaneMachineSet, machine, machineHealthCheck, machineSet } from './machine.ts';
 import { groupOf, type Manifest, manifestOf, type Resource } from './meta.ts';
 import * as resources from './resources.ts';
 
@@ -25,6 +25,8 @@ const ofCondition = (type: string, field: string): string => `.status.conditions
 const state = (type: string): Column => column(type, ofCondition(type, 'status'));
 const machineKey = (map: string, key: string): string => `.metadata.${map}['machine\\.openshift\\.io/${key}']`;
 const age = column('Age', '.metadata.creationTimestamp', 'date');
+
+const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas', labelSelectorPath: '.status.labelSelector' };
 
 const DEFINITIONS: readonly Definition[] = [
   {
@@ -75,11 +77,29 @@ const DEFINITIONS: readonly Definition[] = [
       column('Available', '.status.availableReplicas'),
       age,
     ],
-    scale: {
-      specReplicasPath: '.spec.replicas',
-      statusReplicasPath: '.status.replicas',
-      labelSelectorPath: '.status.labelSelector',
-    },
+    scale,
+  },
+  {
+    resource: resources.MachineHealthChecks,
+    schema: machineHealthCheck,
+    shortNames: ['mhc', 'mhcs'],
+    columns: [
+      column('MaxUnhealthy', '.spec.maxUnhealthy'),
+      column('ExpectedMachines', '.status.expectedMachines', 'integer'),
+      column('CurrentHealthy', '.status.currentHealthy', 'integer'),
+    ],
+  },
+  {
+    resource: resources.ControlPlaneMachineSets,
+    schema: controlPlaneMachineSet,
+    columns: [
+      column('Desired', '.spec.replicas', 'integer'),
+      column('Current', '.status.replicas', 'integer'),
+      ...['Ready', 'Updated', 'Unavailable'].map((name) => column(name, `.status.${name.toLowerCase()}Replicas`, 'integer')),
+      column('State', '.spec.state'),
+      age,
+    ],
+    scale,
   },
 ];
 

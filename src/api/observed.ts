@@ -26,16 +26,8 @@ export interface MachineConfigPool extends KubeObject {
   };
 }
 
-export interface ControlPlaneMachineSet extends KubeObject {
-  spec?: { replicas?: number };
-}
-
 export const BareMetalHosts = namespaced<BareMetalHost>('metal3.io/v1alpha1', 'BareMetalHost');
 export const MachineConfigPools = clusterScoped<MachineConfigPool>(
   'machineconfiguration.openshift.io/v1',
   'MachineConfigPool',
-);
-export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>(
-  'machine.openshift.io/v1',
-  'ControlPlaneMachineSet',
 );

@@ -1,7 +1,7 @@
 // Where each kind lives. This file loads no schema, so that commands which only read start fast.
 import type { ClusterOperator, ClusterVersion, ConsoleConfig, Infrastructure, Scheduler } from './config.ts';
 import type * as core from './core.ts';
-import type { Machine, MachineSet } from './machine.ts';
+import type { ControlPlaneMachineSet, Machine, MachineHealthCheck, MachineSet } from './machine.ts';
 import type { KubeObject, Resource } from './meta.ts';
 
 export function clusterScoped<T extends KubeObject>(apiVersion: string, kind: string, plural?: string): Resource<T> {
@@ -38,3 +38,5 @@ export const Schedulers = clusterScoped<Scheduler>('config.openshift.io/v1', 'Sc
 export const Consoles = clusterScoped<ConsoleConfig>('config.openshift.io/v1', 'Console');
 export const Machines = namespaced<Machine>('machine.openshift.io/v1beta1', 'Machine');
 export const MachineSets = namespaced<MachineSet>('machine.openshift.io/v1beta1', 'MachineSet');
+export const MachineHealthChecks = namespaced<MachineHealthCheck>('machine.openshift.io/v1beta1', 'MachineHealthCheck');
+export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>('machine.openshift.io/v1', 'ControlPlaneMachineSet');

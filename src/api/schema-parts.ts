@@ -35,3 +35,13 @@ export const labelSelector = z.object({
     .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).optional() }))
     .optional(),
 });
+
+/** A count, or a percentage such as `40%`. The API server has its own word for this union. */
+export const intOrPercent = z
+  .union([z.int(), z.string()])
+  .meta({ anyOf: [{ type: 'integer' }, { type: 'string' }], pattern: '^((100|[0-9]{1,2})%|[0-9]+)$', 'x-kubernetes-int-or-string': true });
+
+/** A check that the API server makes on each write, in CEL. */
+export function rule(expression: string, message: string): Record<string, unknown> {
+  return { 'x-kubernetes-validations': [{ rule: expression, message }] };
+}

@@ -74,6 +74,7 @@ export class FactStore {
       nodes: this.#all('nodes'),
       machines: this.#all('machines'),
       machineSets: this.#all('machineSets'),
+      healthChecks: this.#all('healthChecks'),
       hosts: this.#all('hosts'),
       csrs: this.#all('csrs'),
       pods: this.#all('pods'),

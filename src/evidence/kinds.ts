@@ -7,7 +7,7 @@ import {
   NODE_LEASE_NAMESPACE,
   OPERATOR_LEASE,
 } from '../api/names.ts';
-import { BareMetalHosts, ControlPlaneMachineSets, MachineConfigPools } from '../api/observed.ts';
+import { BareMetalHosts, MachineConfigPools } from '../api/observed.ts';
 import * as api from '../api/resources.ts';
 
 export interface EvidenceKind {
@@ -34,13 +34,14 @@ export const EVIDENCE_KINDS: readonly EvidenceKind[] = [
   { resource: api.Csrs, install: true },
   { resource: api.Machines, namespace: MACHINE_NAMESPACE, install: true },
   { resource: api.MachineSets, namespace: MACHINE_NAMESPACE, install: true },
-  { resource: ControlPlaneMachineSets, namespace: MACHINE_NAMESPACE, install: true },
+  { resource: api.ControlPlaneMachineSets, namespace: MACHINE_NAMESPACE, install: true },
   { resource: BareMetalHosts, namespace: MACHINE_NAMESPACE, install: true },
   named(api.ConfigMaps, INSTALL_CONFIG),
   named(api.Leases, OPERATOR_LEASE),
   { resource: api.Leases, namespace: NODE_LEASE_NAMESPACE, install: true, afterRestart: true },
   { resource: api.Pods, namespace: CONSOLE_NAMESPACE, install: true },
   { resource: api.Pods, fieldSelector: 'status.phase!=Succeeded', install: false },
+  { resource: api.MachineHealthChecks, namespace: MACHINE_NAMESPACE, install: false },
   { resource: MachineConfigPools, install: false },
   { resource: api.DisruptionBudgets, install: false },
   { resource: api.Events, fieldSelector: 'type=Warning', install: false },

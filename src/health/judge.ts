@@ -3,6 +3,7 @@ import { Census } from './census.ts';
 import type { Finding } from './finding.ts';
 import type { Report } from './report.ts';
 import { csrFindings } from './rules/csrs.ts';
+import { healthCheckFindings } from './rules/health-checks.ts';
 import { hostFindings } from './rules/hosts.ts';
 import { logFindings } from './rules/logs.ts';
 import { machineFindings } from './rules/machines.ts';
@@ -21,6 +22,7 @@ import { summarise, uncheckedIn } from './summary.ts';
 /** From the ground up, which is the order in which causes are reported. */
 const RULES: readonly ((situation: Situation, census: Census) => Finding[])[] = [
   trustFindings,
+  healthCheckFindings,
   hostFindings,
   machineFindings,
   csrFindings,

@@ -170,6 +170,7 @@ export interface InventoryHostFact extends Fact {
 
 /** Facts by kind. A later fact of the same kind and name is laid over the earlier one. */
 export interface Facts {
+  healthChecks: Conditioned;
   nodes: NodeFact;
   machines: MachineFact;
   machineSets: MachineSetFact;

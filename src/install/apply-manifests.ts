@@ -25,7 +25,7 @@ async function applyOne(client: Client, manifest: Manifest): Promise<void> {
     await client.patch(resource, manifest.metadata, { status: manifest.status }, 'status');
 }
 
-/** Gives the server's objection, if it has a lasting one. Order does not matter, since what is missing is waited for. */
+/** Gives the server's objection, if it has a lasting one. What the manifest needs and is missing is waited for. */
 async function applyPatiently(
   client: Client,
   manifest: Manifest,
@@ -57,16 +57,17 @@ export async function applyManifests(
   const patientUntil = Date.now() + PATIENCE;
   const problems: InputProblem[] = [];
   const entries = files.flatMap(({ file, objects }) => objects.map((manifest) => ({ file, manifest })));
-  const isBasic = ({ manifest }: (typeof entries)[number]): number =>
-    Number([api.Namespaces.kind, api.Crds.kind].includes(manifest.kind));
-  await pMap(
-    entries.toSorted((a, b) => isBasic(b) - isBasic(a)),
-    async ({ file, manifest }) => {
-      const message = await applyPatiently(client, manifest, patientUntil, signal);
-      if (message)
-        problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
-    },
-    { concurrency: 32 },
-  );
+  // A set that came before its masters would make others in their place.
+  const turnOf = ({ kind }: Manifest): number => ({ [api.Namespaces.kind]: 0, [api.Crds.kind]: 0, [api.ControlPlaneMachineSets.kind]: 2 })[kind] ?? 1;
+  for (const turn of [0, 1, 2]) {
+    await pMap(
+      entries.filter(({ manifest }) => turnOf(manifest) === turn),
+      async ({ file, manifest }) => {
+        const message = await applyPatiently(client, manifest, patientUntil, signal);
+        if (message) problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
+      },
+      { concurrency: 32 },
+    );
+  }
   if (problems.length > 0) throw new InvalidInput('ManifestRefused', problems);
 }

@@ -48,6 +48,18 @@ function workerSet(record: ClusterRecord): Manifest {
   );
 }
 
+/** One or two masters have no quorum to keep through a replacement, so they get no set. */
+function masterSet(record: ClusterRecord): [string, Manifest][] {
+  const { masters } = record.plan;
+  if (masters.replicas < 3) return [];
+  const labels = machineLabels(record, 'master');
+  const machines_v1beta1_machine_openshift_io = { metadata: { labels }, spec: machineSpec(masters) };
+  const template = { machineType: 'machines_v1beta1_machine_openshift_io', machines_v1beta1_machine_openshift_io };
+  const spec = { state: 'Active', replicas: masters.replicas, selector: { matchLabels: labels }, strategy: { type: 'RollingUpdate' }, template };
+  const set = manifestOf(api.ControlPlaneMachineSets, { namespace: MACHINE_NAMESPACE, name: 'cluster' }, { spec });
+  return [['openshift/99_openshift-machine-api_master-control-plane-machine-set.yaml', set]];
+}
+
 function infrastructure(record: ClusterRecord): Manifest {
   const { masters, workers } = record.plan;
   const topology = (replicas: number): string => (replicas === 1 ? 'SingleReplica' : 'HighlyAvailable');
@@ -88,6 +100,7 @@ export function clusterManifests(record: ClusterRecord, { redacted }: PlannedIns
       `openshift/99_openshift-cluster-api_master-machines-${index}.yaml`,
       masterMachine(record, index),
     ]),
+    ...masterSet(record),
     ['openshift/99_openshift-cluster-api_worker-machineset-0.yaml', workerSet(record)],
   ]);
 }

@@ -18,6 +18,7 @@ import { scoped } from '../system/waiting.ts';
 import { clusterVersionController } from './cluster-version/controller.ts';
 import { consoleOperator } from './console/operator.ts';
 import { controlPlaneOperators } from './control-plane/operators.ts';
+import { controlPlaneMachineSetOperator } from './control-plane-machine-set/operator.ts';
 import { machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { prepareCluster } from './prepare.ts';
@@ -42,6 +43,7 @@ function allOperators(release: Release, provider: Provider, platform: LocalPlatf
     ...controlPlaneOperators(),
     machineApiOperator(provider),
     machineApproverOperator(provider),
+    controlPlaneMachineSetOperator(),
     storageOperator(platform?.nodes),
     consoleOperator(release, platform),
   ];

@@ -1,7 +1,7 @@
 import type { Condition } from '../../api/conditions.ts';
 import { groupOf, type KubeObject, keyOf, type Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
-import { BareMetalHosts, ControlPlaneMachineSets, MachineConfigPools } from '../../api/observed.ts';
+import { BareMetalHosts, MachineConfigPools } from '../../api/observed.ts';
 import * as api from '../../api/resources.ts';
 import type { Facts } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
@@ -56,7 +56,7 @@ const READERS = new Map<string, Reader>([
     return (store) => store.set({ platform });
   }),
   reader(
-    ControlPlaneMachineSets,
+    api.ControlPlaneMachineSets,
     ({ spec }) =>
       (store) =>
         store.set({ controlPlaneReplicas: countOf(spec?.replicas) }),

@@ -1,4 +1,3 @@
-import { MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census, NodeTrouble } from '../census.ts';
 import {
@@ -12,15 +11,16 @@ import {
   target,
   type Urgency,
 } from '../finding.ts';
+import { GRACE } from '../grace.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeFact } from '../snapshot.ts';
 import { updateIsYoung } from './version.ts';
 import { explained, list, subject } from '../wording.ts';
 
-const REBOOT = 5 * MINUTE;
+const REBOOT = GRACE.unplanned;
 /** Long enough for a first start, or for a bare-metal host to reboot into a new operating system. */
-const SLOW_START = 20 * MINUTE;
+const SLOW_START = GRACE.planned;
 
 const PRESSURES = ['DiskPressure', 'MemoryPressure', 'PIDPressure', 'OutOfDisk', 'NetworkUnavailable'];
 

@@ -6,6 +6,7 @@ import type { Provider } from '../../providers/provider.ts';
 import { SECOND } from '../../system/duration.ts';
 import { pause } from '../../system/waiting.ts';
 import { type Check, type Operator, working } from '../runtime/operator.ts';
+import { healthCheckController } from './health-check-controller.ts';
 import { joinTokenController, machinesOf } from './join-tokens.ts';
 import { machineController } from './machine-controller.ts';
 import { machineSetController } from './machine-set-controller.ts';
@@ -50,7 +51,7 @@ export function machineApiOperator(provider: Provider): Operator {
   return {
     name: 'machine-api',
     manifests: [],
-    controllers: [machineController(provider), machineSetController, joinTokenController],
+    controllers: [machineController(provider), machineSetController, joinTokenController, healthCheckController],
     checks: [machinesCheck],
   };
 }
