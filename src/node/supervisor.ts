@@ -99,7 +99,10 @@ export async function lastWords(logFile: string): Promise<string> {
   const error = lines.findLast((line) =>
     /^([EF]\d{4} |error|panic)| [CE] \| |"level":"?(fatal|error|50)|level=(fatal|error)/i.test(line),
   );
-  return (error ?? lines.at(-1) ?? '').slice(0, 600);
+  const line = error ?? lines.at(-1) ?? '';
+  // Of a line of JSON, only these two fields are meant for people.
+  const said = line.startsWith('{') ? line.match(/(?<="(msg|error)":")(\\.|[^"])*/g) : undefined;
+  return (said?.join(': ') ?? line).slice(0, 600);
 }
 
 /** The process keeps its file open, so the content moves, not the file. */

@@ -190,6 +190,7 @@ describe('the default cluster', () => {
     });
     const { exitCode, report } = await cluster.run('wait-for', 'install-complete', '--timeout', '1h');
     await client.delete(api.Machines, metadata);
+    await expect.poll(() => client.get(api.Machines, metadata)).toBeUndefined();
     expect([exitCode, blamed(report)]).toEqual([9, ['odd']]);
     expect(report.causes[0].message).toContain('flavour');
   });

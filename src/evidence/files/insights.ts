@@ -1,7 +1,7 @@
 // The Insights operator has a layout of its own, and leaves the type out of most objects.
 import type { Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
-import { ControlPlaneMachineSets, MachineConfigPools } from '../../api/observed.ts';
+import { MachineConfigPools } from '../../api/observed.ts';
 import * as api from '../../api/resources.ts';
 
 /** Where each kind lies. Archives before 4.7 have no `.json` endings. */
@@ -13,7 +13,7 @@ const PLACES: readonly (readonly [string, Resource])[] = [
   ['config/certificatesigningrequests/*', api.Csrs],
   ['config/machineconfigpools/*', MachineConfigPools],
   ['config/machines/*/*', api.Machines],
-  ['config/controlplanemachinesets/*/*', ControlPlaneMachineSets],
+  ['config/controlplanemachinesets/*/*', api.ControlPlaneMachineSets],
   ['config/pdbs/*/*', api.DisruptionBudgets],
   ['config/pod/*/*', api.Pods],
   ['machinesets/openshift-machine-api/*', api.MachineSets],

@@ -7,7 +7,7 @@ import type { Facts } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
 import { EVENT_REASONS, isPlatformNamespace } from '../kinds.ts';
 import * as cluster from './cluster-facts.ts';
-import { complaintsIn, conditionsOf, countOf, textOf } from './fields.ts';
+import { complaintsIn, conditionsOf, countOf, factOf, textOf } from './fields.ts';
 import * as machines from './machine-facts.ts';
 
 /** What an object adds to a store. It is apart from the reading, so that an unchanged object is read only once. */
@@ -39,6 +39,7 @@ const READERS = new Map<string, Reader>([
   reader(api.Machines, (machine, source) => adding('machines', machines.machineFact(machine, source))),
   reader(api.MachineSets, (set, source) => adding('machineSets', machines.machineSetFact(set, source))),
   reader(BareMetalHosts, (host, source) => adding('hosts', machines.hostFact(host, source))),
+  reader(api.MachineHealthChecks, (check, source) => adding('healthChecks', { ...factOf(check, source), conditions: conditionsOf(check.status?.conditions) })),
   reader(api.Csrs, (csr, source) => adding('csrs', machines.csrFact(csr, source))),
   reader(api.ClusterVersions, (version, source) => adding('versions', cluster.versionFact(version, source))),
   reader(api.ClusterOperators, (operator, source) => adding('operators', cluster.operatorFact(operator, source))),

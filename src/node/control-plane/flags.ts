@@ -17,7 +17,8 @@ export function commandLine(flags: Flags): string[] {
 }
 
 /** etcd has one member, so it needs no port: its sockets lie in the data folder, which only its owner can enter. */
-const ETCD = { clients: 'unix://etcd.sock:0', peers: 'unix://etcd-peer.sock:0' };
+export const ETCD_SOCKETS = ['etcd.sock:0', 'etcd-peer.sock:0'] as const;
+const ETCD = { clients: `unix://${ETCD_SOCKETS[0]}`, peers: `unix://${ETCD_SOCKETS[1]}` };
 
 export function etcdFlags(): Flags {
   return {

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Client } from '../../kube/client.ts';
@@ -13,6 +14,7 @@ import {
   commandLine,
   controllerManagerFlags,
   EGRESS_CONFIG,
+  ETCD_SOCKETS,
   etcdFlags,
   type Flags,
   schedulerFlags,
@@ -44,7 +46,8 @@ export async function controlPlaneServices(config: ControlPlaneConfig): Promise<
   });
   const operatorArgs = [`--supervised=${OPERATOR_CONNECTION}`, ...config.operatorArgs];
   return [
-    program('etcd', etcdFlags()),
+    // etcd will not listen where one that was killed has left its sockets.
+    { ...program('etcd', etcdFlags()), before: async () => void (await Promise.all(ETCD_SOCKETS.map((file) => rm(join(dataDir, file), { force: true })))) },
     program('kube-apiserver', apiServerFlags(config)),
     elected('kube-controller-manager', controllerManagerFlags(config)),
     elected('kube-scheduler', schedulerFlags()),

@@ -60,19 +60,13 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
       leavesDeadNode('unreachable'),
       leavesDeadNode('not-ready'),
     ],
-    topologySpreadConstraints: [
-      {
-        maxSkew: 1,
-        topologyKey: 'kubernetes.io/hostname',
-        whenUnsatisfiable: 'ScheduleAnyway',
-        labelSelector: { matchLabels: labels },
-      },
-    ],
+    // Required, since the pods are placed while only the first master is Ready, and one reboot would then take both.
+    affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } }] } },
     securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 },
     terminationGracePeriodSeconds: 5,
     containers: [container],
   };
   return wanted(Deployments, CONSOLE, {
-    spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+    spec: { replicas, strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
   });
 }

@@ -1,42 +1,46 @@
 import { Leases } from '../../api/resources.ts';
-import { failedChecks } from '../../kube/ready.ts';
+import { untilAnswering } from '../../kube/ready.ts';
 import { formatDuration, SECOND } from '../../system/duration.ts';
+import { messageOf } from '../../system/errors.ts';
+import { Bell, scoped } from '../../system/waiting.ts';
 import { broken, type Check, type Operator, working } from '../runtime/operator.ts';
 
 const PROBE_PERIOD = 15 * SECOND;
-/** Long enough for a supervisor to restart a process, and for its successor to take the Lease. */
-const RESTART_ALLOWANCE = 15 * SECOND;
+/** Long enough for a supervisor to restart a process, and for its successor to take over. Nobody need act sooner. */
+const RESTART_ALLOWANCE = 20 * SECOND;
 
 /** Health endpoints cannot be watched, so they are asked. */
 function probe(path: string, what: string): Check {
   return {
     name: 'Readiness',
-    setup:
-      ({ client }) =>
-      async () => {
-        try {
-          await client.text(path);
-          return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
-        } catch (error) {
-          return { ...broken('NotReady', `${what} fails ${path}: ${failedChecks(error)}`), after: SECOND / 2 };
-        }
-      },
+    setup: ({ client, signal }) => async () => {
+      try {
+        await scoped(signal, RESTART_ALLOWANCE, (allowance) => untilAnswering(client, allowance, path));
+        return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
+      } catch (error) {
+        return { ...broken('NotReady', `${what} fails ${path}: ${messageOf(error)}`), after: 0 };
+      }
+    },
   };
 }
 
 function leader(name: string): Check {
   return {
     name: 'Leader',
-    setup: ({ cache, watch }) => {
+    setup: ({ cache, watch, signal }) => {
       const leases = watch(cache.one(Leases, { namespace: 'kube-system', name }));
-      return () => {
-        const spec = leases.list()[0]?.spec;
-        if (!spec?.renewTime) return broken('NoLeader', `${name} has not taken its Lease`);
-        const allowed = (spec.leaseDurationSeconds ?? 0) * SECOND + RESTART_ALLOWANCE;
-        const left = Date.parse(spec.renewTime) + allowed - Date.now();
-        if (left <= 0)
-          return broken('NoLeader', `${name} has not renewed its Lease for over ${formatDuration(allowed)}`);
-        return { ...working('Leading', `${name} is renewing its Lease`), after: left };
+      const renewed = new Bell();
+      leases.subscribe(renewed.ring);
+      const startedBy = Date.now() + RESTART_ALLOWANCE;
+      const timeLeft = (): number => {
+        const { renewTime = '', leaseDurationSeconds = 0 } = leases.list()[0]?.spec ?? {};
+        return (Date.parse(renewTime) || 0) + leaseDurationSeconds * SECOND + RESTART_ALLOWANCE - Date.now();
+      };
+      return async () => {
+        // When the whole cluster starts, the operators may be up first.
+        while (timeLeft() <= 0 && Date.now() < startedBy && !signal.aborted) await renewed.wait(startedBy - Date.now(), signal);
+        if (timeLeft() > 0) return { ...working('Leading', `${name} is renewing its Lease`), after: timeLeft() };
+        return broken('NoLeader', `no ${name} has held its Lease for over ${formatDuration(RESTART_ALLOWANCE)}`);
       };
     },
   };

@@ -9,7 +9,7 @@ import type { Operator } from './operator.ts';
 import { DEGRADED_INERTIA, UNION_TYPES, unite } from './union.ts';
 
 /** How long the last leader's conditions may stand while this one's controllers start. */
-const REPORT_DEADLINE = 10 * SECOND;
+const REPORT_DEADLINE = 25 * SECOND;
 
 const UPGRADEABLE: Condition = { type: 'Upgradeable', status: 'True', reason: 'AsExpected', message: 'All is well' };
 
