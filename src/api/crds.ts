@@ -26,7 +26,11 @@ const state = (type: string): Column => column(type, ofCondition(type, 'status')
 const machineKey = (map: string, key: string): string => `.metadata.${map}['machine\\.openshift\\.io/${key}']`;
 const age = column('Age', '.metadata.creationTimestamp', 'date');
 
-const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas', labelSelectorPath: '.status.labelSelector' };
+const scale = {
+  specReplicasPath: '.spec.replicas',
+  statusReplicasPath: '.status.replicas',
+  labelSelectorPath: '.status.labelSelector',
+};
 
 const DEFINITIONS: readonly Definition[] = [
   {
@@ -95,7 +99,9 @@ const DEFINITIONS: readonly Definition[] = [
     columns: [
       column('Desired', '.spec.replicas', 'integer'),
       column('Current', '.status.replicas', 'integer'),
-      ...['Ready', 'Updated', 'Unavailable'].map((name) => column(name, `.status.${name.toLowerCase()}Replicas`, 'integer')),
+      ...['Ready', 'Updated', 'Unavailable'].map((name) =>
+        column(name, `.status.${name.toLowerCase()}Replicas`, 'integer'),
+      ),
       column('State', '.spec.state'),
       age,
     ],

@@ -1,6 +1,18 @@
 // The kinds of machine.openshift.io.
 import * as z from 'zod';
-import { condition, count, intOrPercent, labels, labelSelector, listMap, type ObjectOf, opaque, rule, text, time } from './schema-parts.ts';
+import {
+  condition,
+  count,
+  intOrPercent,
+  labels,
+  labelSelector,
+  listMap,
+  type ObjectOf,
+  opaque,
+  rule,
+  text,
+  time,
+} from './schema-parts.ts';
 
 const conditions = listMap(condition.extend({ severity: text }), 'type');
 const hooks = listMap(z.object({ name: z.string().min(3).max(256), owner: z.string().min(3).max(512) }), 'name');
@@ -92,28 +104,42 @@ export const machineHealthCheck = z.object({
   spec: z
     .object({
       selector: labelSelector.optional(),
-      unhealthyConditions: z.array(z.object({ type: z.string().min(1), status: z.string().min(1), timeout: duration })).optional(),
+      unhealthyConditions: z
+        .array(z.object({ type: z.string().min(1), status: z.string().min(1), timeout: duration }))
+        .optional(),
       maxUnhealthy: intOrPercent.default('100%').describe('With more Machines unhealthy than this, none is replaced.'),
       nodeStartupTimeout: duration.default('10m').describe('How long a Machine may go without a Node; 0 is for ever.'),
       remediationTemplate: opaque.optional(),
     })
-    .meta(rule('!has(self.remediationTemplate)', 'remediationTemplate is not supported: unhealthy Machines are deleted'))
+    .meta(
+      rule('!has(self.remediationTemplate)', 'remediationTemplate is not supported: unhealthy Machines are deleted'),
+    )
     .optional(),
-  status: z.object({ expectedMachines: count, currentHealthy: count, remediationsAllowed: count, conditions }).optional(),
+  status: z
+    .object({ expectedMachines: count, currentHealthy: count, remediationsAllowed: count, conditions })
+    .optional(),
 });
 export type MachineHealthCheck = ObjectOf<typeof machineHealthCheck>;
 
 export const controlPlaneMachineSet = z.object({
   spec: z
     .object({
-      state: z.enum(['Active', 'Inactive']).default('Inactive').meta(rule("oldSelf != 'Active' || self == oldSelf", 'state cannot go back from Active')),
-      replicas: z.int32().default(3).meta(rule('(self == 3 || self == 5) && self == oldSelf', 'replicas is 3 or 5, and cannot change')),
+      state: z
+        .enum(['Active', 'Inactive'])
+        .default('Inactive')
+        .meta(rule("oldSelf != 'Active' || self == oldSelf", 'state cannot go back from Active')),
+      replicas: z
+        .int32()
+        .default(3)
+        .meta(rule('(self == 3 || self == 5) && self == oldSelf', 'replicas is 3 or 5, and cannot change')),
       selector: labelSelector.meta(rule('self == oldSelf', 'selector cannot change')),
       strategy: z.object({ type: z.enum(['RollingUpdate', 'OnDelete']).default('RollingUpdate') }).optional(),
       machineNamePrefix: text,
       template: z.object({
         machineType: z.enum(['machines_v1beta1_machine_openshift_io']),
-        machines_v1beta1_machine_openshift_io: z.object({ metadata: z.object({ labels, annotations: labels }), spec: machineSpec }).optional(),
+        machines_v1beta1_machine_openshift_io: z
+          .object({ metadata: z.object({ labels, annotations: labels }), spec: machineSpec })
+          .optional(),
       }),
     })
     .optional(),

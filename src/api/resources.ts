@@ -39,4 +39,7 @@ export const Consoles = clusterScoped<ConsoleConfig>('config.openshift.io/v1', '
 export const Machines = namespaced<Machine>('machine.openshift.io/v1beta1', 'Machine');
 export const MachineSets = namespaced<MachineSet>('machine.openshift.io/v1beta1', 'MachineSet');
 export const MachineHealthChecks = namespaced<MachineHealthCheck>('machine.openshift.io/v1beta1', 'MachineHealthCheck');
-export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>('machine.openshift.io/v1', 'ControlPlaneMachineSet');
+export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>(
+  'machine.openshift.io/v1',
+  'ControlPlaneMachineSet',
+);

@@ -37,9 +37,11 @@ export const labelSelector = z.object({
 });
 
 /** A count, or a percentage such as `40%`. The API server has its own word for this union. */
-export const intOrPercent = z
-  .union([z.int(), z.string()])
-  .meta({ anyOf: [{ type: 'integer' }, { type: 'string' }], pattern: '^((100|[0-9]{1,2})%|[0-9]+)$', 'x-kubernetes-int-or-string': true });
+export const intOrPercent = z.union([z.int(), z.string()]).meta({
+  anyOf: [{ type: 'integer' }, { type: 'string' }],
+  pattern: '^((100|[0-9]{1,2})%|[0-9]+)$',
+  'x-kubernetes-int-or-string': true,
+});
 
 /** A check that the API server makes on each write, in CEL. */
 export function rule(expression: string, message: string): Record<string, unknown> {

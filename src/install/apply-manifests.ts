@@ -58,13 +58,15 @@ export async function applyManifests(
   const problems: InputProblem[] = [];
   const entries = files.flatMap(({ file, objects }) => objects.map((manifest) => ({ file, manifest })));
   // A set that came before its masters would make others in their place.
-  const turnOf = ({ kind }: Manifest): number => ({ [api.Namespaces.kind]: 0, [api.Crds.kind]: 0, [api.ControlPlaneMachineSets.kind]: 2 })[kind] ?? 1;
+  const turnOf = ({ kind }: Manifest): number =>
+    ({ [api.Namespaces.kind]: 0, [api.Crds.kind]: 0, [api.ControlPlaneMachineSets.kind]: 2 })[kind] ?? 1;
   for (const turn of [0, 1, 2]) {
     await pMap(
       entries.filter(({ manifest }) => turnOf(manifest) === turn),
       async ({ file, manifest }) => {
         const message = await applyPatiently(client, manifest, patientUntil, signal);
-        if (message) problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
+        if (message)
+          problems.push({ file: join(dir.path, file), path: `${manifest.kind} ${manifest.metadata.name}`, message });
       },
       { concurrency: 32 },
     );

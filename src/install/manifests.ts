@@ -55,7 +55,13 @@ function masterSet(record: ClusterRecord): [string, Manifest][] {
   const labels = machineLabels(record, 'master');
   const machines_v1beta1_machine_openshift_io = { metadata: { labels }, spec: machineSpec(masters) };
   const template = { machineType: 'machines_v1beta1_machine_openshift_io', machines_v1beta1_machine_openshift_io };
-  const spec = { state: 'Active', replicas: masters.replicas, selector: { matchLabels: labels }, strategy: { type: 'RollingUpdate' }, template };
+  const spec = {
+    state: 'Active',
+    replicas: masters.replicas,
+    selector: { matchLabels: labels },
+    strategy: { type: 'RollingUpdate' },
+    template,
+  };
   const set = manifestOf(api.ControlPlaneMachineSets, { namespace: MACHINE_NAMESPACE, name: 'cluster' }, { spec });
   return [['openshift/99_openshift-machine-api_master-control-plane-machine-set.yaml', set]];
 }

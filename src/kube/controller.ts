@@ -47,7 +47,7 @@ export interface ControllerState {
   readonly errors: () => string[];
 }
 
-/** A conflict only means that the cache was behind, unless it goes on. */
+/** A conflict, or an object that has gone, only means that the cache was behind, unless it goes on. */
 const QUIET_CONFLICTS = 5;
 
 /** Runs a controller until the signal aborts. Retries and logging happen here and nowhere else. */
@@ -68,7 +68,7 @@ export function runController(
     } catch (error) {
       if (signal.aborted) return;
       const count = (failures.get(key)?.count ?? 0) + 1;
-      const message = isStatus(error, 409) && count <= QUIET_CONFLICTS ? undefined : `${key}: ${messageOf(error)}`;
+      const message = isStatus(error, 404, 409) && count <= QUIET_CONFLICTS ? undefined : `${key}: ${messageOf(error)}`;
       if (message && message !== failures.get(key)?.message) log.warn(`${controller.name} ${message}`);
       failures.set(key, { count, message });
       queue.addAfter(key, backoff(count, 20, 10 * SECOND));

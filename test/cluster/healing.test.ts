@@ -24,7 +24,11 @@ beforeAll(async () => {
     if (available.status !== 'True') alarms.set(operator.metadata.name, available);
   });
   const nodes = cache.informer(api.Nodes);
-  nodes.subscribe(() => readyMasters.add(nodes.list().filter((node) => isMasterNode(node) && isTrue(node.status.conditions, 'Ready')).length));
+  nodes.subscribe(() =>
+    readyMasters.add(
+      nodes.list().filter((node) => isMasterNode(node) && isTrue(node.status.conditions, 'Ready')).length,
+    ),
+  );
 });
 afterAll(() => {
   watching.abort();
@@ -32,11 +36,13 @@ afterAll(() => {
 });
 
 const names = async (role) => (await machines(client, role)).map(({ metadata }) => metadata.name);
-const whole = async () => expect((await cluster.run('wait-for', 'install-complete', '--timeout', '90s')).exitCode).toBe(0);
+const whole = async () =>
+  expect((await cluster.run('wait-for', 'install-complete', '--timeout', '90s')).exitCode).toBe(0);
 const power = (action, targets) => Promise.all(targets.map((name) => cluster.run('fault', action, name)));
 const readiness = async (name) => conditionOf(await client.get(api.Nodes, { name }), 'Ready');
 const alarm = () => alarms.get('control-plane-machine-set');
-const secondsBetween = (earlier, later) => (Date.parse(later.lastTransitionTime) - Date.parse(earlier.lastTransitionTime)) / 1000;
+const secondsBetween = (earlier, later) =>
+  (Date.parse(later.lastTransitionTime) - Date.parse(earlier.lastTransitionTime)) / 1000;
 
 test('deleting a master, and changing the template, replace masters one at a time and raise no alarm', async () => {
   const [first] = await names('master');
@@ -45,10 +51,18 @@ test('deleting a master, and changing the template, replace masters one at a tim
   await whole();
 
   const spec = { providerSpec: { value: { instanceType: 'larger' } } };
-  await client.patch(api.ControlPlaneMachineSets, SET, { spec: { template: { machines_v1beta1_machine_openshift_io: { spec } } } });
-  await expect.poll(async () => (await machines(client, 'master')).map(({ metadata }) => metadata.labels[Label.instanceType])).toEqual(Array(3).fill('larger'));
+  await client.patch(api.ControlPlaneMachineSets, SET, {
+    spec: { template: { machines_v1beta1_machine_openshift_io: { spec } } },
+  });
+  await expect
+    .poll(async () => (await machines(client, 'master')).map(({ metadata }) => metadata.labels[Label.instanceType]))
+    .toEqual(Array(3).fill('larger'));
   await whole();
-  expect((await client.get(api.ControlPlaneMachineSets, SET)).status).toMatchObject({ replicas: 3, updatedReplicas: 3, unavailableReplicas: 0 });
+  expect((await client.get(api.ControlPlaneMachineSets, SET)).status).toMatchObject({
+    replicas: 3,
+    updatedReplicas: 3,
+    unavailableReplicas: 0,
+  });
   expect([readyMasters, alarms]).toEqual([new Set([3, 4]), new Map()]);
 });
 
@@ -67,14 +81,21 @@ test('two masters down is an alarm at once; too many workers down replaces none,
   const unhealthyConditions = [{ type: 'Ready', status: 'Unknown', timeout: '10s' }];
   const check = { namespace, name: 'workers' };
   const selector = { matchLabels: { [Label.machineRole]: 'worker' } };
-  await client.apply(api.MachineHealthChecks, { metadata: check, spec: { selector, unhealthyConditions, maxUnhealthy: '40%' } });
+  await client.apply(api.MachineHealthChecks, {
+    metadata: check,
+    spec: { selector, unhealthyConditions, maxUnhealthy: '40%' },
+  });
   const [masters, workers] = [(await names('master')).slice(1), await names('worker')];
   await power('power-off', [...masters, ...workers.slice(1)]);
 
   await expect.poll(alarm).toMatchObject({ status: 'False', message: expect.stringContaining('majority') });
-  expect(Math.min(...(await Promise.all(masters.map(readiness))).map((ready) => secondsBetween(ready, alarm())))).toBeLessThanOrEqual(5);
+  expect(
+    Math.min(...(await Promise.all(masters.map(readiness))).map((ready) => secondsBetween(ready, alarm()))),
+  ).toBeLessThanOrEqual(5);
 
-  await expect.poll(async () => Date.now() - Date.parse((await readiness(workers[1])).lastTransitionTime)).toBeGreaterThan(12_000);
+  await expect
+    .poll(async () => Date.now() - Date.parse((await readiness(workers[1])).lastTransitionTime))
+    .toBeGreaterThan(12_000);
   expect(await names('worker')).toEqual(workers);
   const { exitCode, report } = await cluster.run('diagnose');
   expect([exitCode, blamed(report)]).toEqual([10, expect.arrayContaining(['workers', ...workers.slice(1)])]);
@@ -88,7 +109,9 @@ test('two masters down is an alarm at once; too many workers down replaces none,
 
 test('a master that stays down raises the alarm when its grace ends', async () => {
   const [name] = await names('master');
-  await client.patch(api.ControlPlaneMachineSets, SET, { metadata: { annotations: { 'slipway.io/grace-period': '8s' } } });
+  await client.patch(api.ControlPlaneMachineSets, SET, {
+    metadata: { annotations: { 'slipway.io/grace-period': '8s' } },
+  });
   alarms.clear();
   await power('power-off', [name]);
   await expect.poll(alarm).toMatchObject({ status: 'False', message: expect.stringContaining(name) });
@@ -98,5 +121,10 @@ test('a master that stays down raises the alarm when its grace ends', async () =
 test('deleting the set leaves the masters', async () => {
   await client.delete(api.ControlPlaneMachineSets, SET);
   await expect.poll(() => client.get(api.ControlPlaneMachineSets, SET)).toBeUndefined();
-  expect((await machines(client, 'master')).map(({ metadata }) => [metadata.ownerReferences ?? [], metadata.deletionTimestamp])).toEqual(Array(3).fill([[], undefined]));
+  expect(
+    (await machines(client, 'master')).map(({ metadata }) => [
+      metadata.ownerReferences ?? [],
+      metadata.deletionTimestamp,
+    ]),
+  ).toEqual(Array(3).fill([[], undefined]));
 });

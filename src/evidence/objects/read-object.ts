@@ -39,7 +39,9 @@ const READERS = new Map<string, Reader>([
   reader(api.Machines, (machine, source) => adding('machines', machines.machineFact(machine, source))),
   reader(api.MachineSets, (set, source) => adding('machineSets', machines.machineSetFact(set, source))),
   reader(BareMetalHosts, (host, source) => adding('hosts', machines.hostFact(host, source))),
-  reader(api.MachineHealthChecks, (check, source) => adding('healthChecks', { ...factOf(check, source), conditions: conditionsOf(check.status?.conditions) })),
+  reader(api.MachineHealthChecks, (check, source) =>
+    adding('healthChecks', { ...factOf(check, source), conditions: conditionsOf(check.status?.conditions) }),
+  ),
   reader(api.Csrs, (csr, source) => adding('csrs', machines.csrFact(csr, source))),
   reader(api.ClusterVersions, (version, source) => adding('versions', cluster.versionFact(version, source))),
   reader(api.ClusterOperators, (operator, source) => adding('operators', cluster.operatorFact(operator, source))),

@@ -10,7 +10,10 @@ export function healthCheckFindings({ snapshot, phase }: Situation): Finding[] {
       code: 'RemediationHeldBack',
       // Machines that are only starting count against the limit too.
       urgency: phase !== 'installing' && snapshot.nodes.some((node) => !holds(node, 'Ready')) ? 'act' : 'note',
-      message: explained(`MachineHealthCheck ${check.name} replaces no Machine`, check.conditions.RemediationAllowed?.message),
+      message: explained(
+        `MachineHealthCheck ${check.name} replaces no Machine`,
+        check.conditions.RemediationAllowed?.message,
+      ),
       remedy: `So many at once suggests one shared cause, such as power or network. Cure that, delete the Machines by hand, or raise maxUnhealthy: oc edit mhc ${target(check)}`,
       objects: refs('MachineHealthCheck', [check]),
       evidence: [citeCondition(check, 'RemediationAllowed')],

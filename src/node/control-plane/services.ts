@@ -47,7 +47,12 @@ export async function controlPlaneServices(config: ControlPlaneConfig): Promise<
   const operatorArgs = [`--supervised=${OPERATOR_CONNECTION}`, ...config.operatorArgs];
   return [
     // etcd will not listen where one that was killed has left its sockets.
-    { ...program('etcd', etcdFlags()), before: async () => void (await Promise.all(ETCD_SOCKETS.map((file) => rm(join(dataDir, file), { force: true })))) },
+    {
+      ...program('etcd', etcdFlags()),
+      async before() {
+        for (const file of ETCD_SOCKETS) await rm(join(dataDir, file), { force: true });
+      },
+    },
     program('kube-apiserver', apiServerFlags(config)),
     elected('kube-controller-manager', controllerManagerFlags(config)),
     elected('kube-scheduler', schedulerFlags()),

@@ -1,6 +1,13 @@
 import { groupOf } from '../../api/meta.ts';
 import { CONSOLE_NAMESPACE, CONSOLE_NODE_PORT, Label } from '../../api/names.ts';
-import { ClusterRoles, Deployments, Namespaces, ServiceAccounts, Services } from '../../api/resources.ts';
+import {
+  ClusterRoles,
+  Deployments,
+  DisruptionBudgets,
+  Namespaces,
+  ServiceAccounts,
+  Services,
+} from '../../api/resources.ts';
 import { EVIDENCE_KINDS } from '../../evidence/kinds.ts';
 import { wanted } from '../runtime/keep-applied.ts';
 import type { Wanted } from '../runtime/operator.ts';
@@ -28,6 +35,7 @@ export function consoleManifests(): Wanted[] {
     wanted(ServiceAccounts, CONSOLE),
     wanted(ClusterRoles, { name: ROLE }, { rules: readRules() }),
     bindClusterRole(ROLE, ROLE, { kind: 'ServiceAccount', ...CONSOLE }),
+    wanted(DisruptionBudgets, CONSOLE, { spec: { maxUnavailable: 1, selector: { matchLabels: labels } } }),
     wanted(Services, CONSOLE, { spec: { type: 'NodePort', selector: labels, ports } }),
   ];
 }
@@ -61,12 +69,23 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
       leavesDeadNode('not-ready'),
     ],
     // Required, since the pods are placed while only the first master is Ready, and one reboot would then take both.
-    affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } }] } },
+    affinity: {
+      podAntiAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [
+          { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } },
+        ],
+      },
+    },
     securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 },
     terminationGracePeriodSeconds: 5,
     containers: [container],
   };
   return wanted(Deployments, CONSOLE, {
-    spec: { replicas, strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+    spec: {
+      replicas,
+      strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } },
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: pod },
+    },
   });
 }

@@ -18,7 +18,16 @@ function newMaster(set: ControlPlaneMachineSet, index: number): Machine {
   const { metadata, spec } = templateOf(set) ?? {};
   const prefix = set.spec?.machineNamePrefix ?? `${metadata?.labels?.[Label.cluster]}-master`;
   const name = `${prefix}-${randomText(5)}-${index}`;
-  return { metadata: { ...metadata, namespace: SET.namespace, name, ownerReferences: [ownedBy(ControlPlaneMachineSets, set)], finalizers: [MACHINE_FINALIZER] }, spec };
+  return {
+    metadata: {
+      ...metadata,
+      namespace: SET.namespace,
+      name,
+      ownerReferences: [ownedBy(ControlPlaneMachineSets, set)],
+      finalizers: [MACHINE_FINALIZER],
+    },
+    spec,
+  };
 }
 
 /** A deleted master that works keeps working until its replacement does. */
@@ -32,21 +41,45 @@ function needsHook(set: ControlPlaneMachineSet | undefined, member: Member, plac
 function upkeep(set: ControlPlaneMachineSet | undefined, member: Member, place: readonly Member[]): object | undefined {
   const { metadata, spec } = member.machine;
   const others = (metadata.ownerReferences ?? []).filter(({ kind }) => kind !== ControlPlaneMachineSets.kind);
-  const owners = set && isActive(set) && !others.some(({ controller }) => controller) ? [...others, ownedBy(ControlPlaneMachineSets, set)] : others;
+  const owners =
+    set && isActive(set) && !others.some(({ controller }) => controller)
+      ? [...others, ownedBy(ControlPlaneMachineSets, set)]
+      : others;
   const present = spec?.lifecycleHooks?.preDrain ?? [];
   const foreign = present.filter(({ name }) => name !== HOOK.name);
   const hooks = needsHook(set, member, place) ? [...foreign, HOOK] : foreign;
-  if (hooks.length === present.length && sameJson(owners, metadata.ownerReferences ?? []) && member.record === metadata.annotations?.[UNREADY_SINCE]) return undefined;
+  if (
+    hooks.length === present.length &&
+    sameJson(owners, metadata.ownerReferences ?? []) &&
+    member.record === metadata.annotations?.[UNREADY_SINCE]
+  )
+    return undefined;
   return {
-    metadata: { resourceVersion: metadata.resourceVersion, ownerReferences: owners, annotations: { [UNREADY_SINCE]: member.record } },
+    metadata: {
+      resourceVersion: metadata.resourceVersion,
+      ownerReferences: owners,
+      annotations: { [UNREADY_SINCE]: member.record },
+    },
     spec: { lifecycleHooks: { preDrain: hooks } },
   };
 }
 
-function statusFor(set: ControlPlaneMachineSet, { counts, available, progressing, degraded }: Standing): ControlPlaneMachineSet['status'] {
+function statusFor(
+  set: ControlPlaneMachineSet,
+  { counts, available, progressing, degraded }: Standing,
+): ControlPlaneMachineSet['status'] {
   const findings = Object.entries({ Available: available, Progressing: progressing, Degraded: degraded });
-  const conditions = findings.map(([type, { status, reason, message = '' }]) => ({ type, status: statusOf(status), reason, message }));
-  return { ...counts, observedGeneration: set.metadata.generation, conditions: setConditions(set.status?.conditions, conditions, Date.now()) };
+  const conditions = findings.map(([type, { status, reason, message = '' }]) => ({
+    type,
+    status: statusOf(status),
+    reason,
+    message,
+  }));
+  return {
+    ...counts,
+    observedGeneration: set.metadata.generation,
+    conditions: setConditions(set.status?.conditions, conditions, Date.now()),
+  };
 }
 
 export const controlPlaneMachineSetController: Controller = {
@@ -62,15 +95,22 @@ export const controlPlaneMachineSetController: Controller = {
       const { finalizers = [], resourceVersion } = set.metadata;
       if (finalizers.includes(FINALIZER) === isActive(set)) return set;
       const next = isActive(set) ? [...finalizers, FINALIZER] : finalizers.filter((name) => name !== FINALIZER);
-      return sets.assume(await client.patch(ControlPlaneMachineSets, SET, { metadata: { finalizers: next, resourceVersion } }));
+      return sets.assume(
+        await client.patch(ControlPlaneMachineSets, SET, { metadata: { finalizers: next, resourceVersion } }),
+      );
     }
 
     /** A master is too dear to make or delete on the word of a cache, so the step is decided again from the server's list. */
     async function act(set: ControlPlaneMachineSet): Promise<void> {
-      const { items } = await client.list(Machines, { namespace: SET.namespace, labelSelector: `${Label.machineRole}=master` });
+      const { items } = await client.list(Machines, {
+        namespace: SET.namespace,
+        labelSelector: `${Label.machineRole}=master`,
+      });
       const step = nextStep(read(items));
       if (!step) return;
-      const written = await ('create' in step ? client.createAtOnce(Machines, newMaster(set, step.create)) : client.delete(Machines, step.delete.metadata));
+      const written = await ('create' in step
+        ? client.createAtOnce(Machines, newMaster(set, step.create))
+        : client.delete(Machines, step.delete.metadata));
       if (written) machines.assume(written);
     }
 

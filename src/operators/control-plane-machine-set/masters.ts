@@ -51,7 +51,12 @@ function memberOf(machine: Machine, node: Node | undefined, grace: Grace, now: n
 
   const troubledSince = troubleStart(Date.parse(recorded ?? '') || undefined, { ready, since }, grace, now);
   if (troubledSince === undefined) return { ...member, record: 'never' };
-  return { ...member, troubledSince, record: timestamp(troubledSince), recordChangesAt: ready ? since + grace.unplanned : undefined };
+  return {
+    ...member,
+    troubledSince,
+    record: timestamp(troubledSince),
+    recordChangesAt: ready ? since + grace.unplanned : undefined,
+  };
 }
 
 function settingsOf(set: ControlPlaneMachineSet | undefined): Pick<ControlPlane, 'grace' | 'badSettings'> {
@@ -77,7 +82,12 @@ function placesOf(members: readonly Member[], replicas: number): Member[][] {
   return places;
 }
 
-export function controlPlaneOf(set: ControlPlaneMachineSet | undefined, machines: readonly Machine[], nodeOf: (name: string) => Node | undefined, now: number): ControlPlane {
+export function controlPlaneOf(
+  set: ControlPlaneMachineSet | undefined,
+  machines: readonly Machine[],
+  nodeOf: (name: string) => Node | undefined,
+  now: number,
+): ControlPlane {
   const settings = settingsOf(set);
   const age = ({ metadata }: Machine): string => `${metadata.creationTimestamp} ${metadata.name}`;
   const members = machines

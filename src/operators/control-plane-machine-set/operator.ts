@@ -17,5 +17,10 @@ const mastersCheck: Check = {
 };
 
 export function controlPlaneMachineSetOperator(): Operator {
-  return { name: 'control-plane-machine-set', manifests: [], controllers: [controlPlaneMachineSetController], checks: [mastersCheck] };
+  return {
+    name: 'control-plane-machine-set',
+    manifests: [],
+    controllers: [controlPlaneMachineSetController],
+    checks: [mastersCheck],
+  };
 }

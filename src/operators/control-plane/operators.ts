@@ -13,14 +13,16 @@ const RESTART_ALLOWANCE = 20 * SECOND;
 function probe(path: string, what: string): Check {
   return {
     name: 'Readiness',
-    setup: ({ client, signal }) => async () => {
-      try {
-        await scoped(signal, RESTART_ALLOWANCE, (allowance) => untilAnswering(client, allowance, path));
-        return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
-      } catch (error) {
-        return { ...broken('NotReady', `${what} fails ${path}: ${messageOf(error)}`), after: 0 };
-      }
-    },
+    setup:
+      ({ client, signal }) =>
+      async () => {
+        try {
+          await scoped(signal, RESTART_ALLOWANCE, (allowance) => untilAnswering(client, allowance, path));
+          return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
+        } catch (error) {
+          return { ...broken('NotReady', `${what} fails ${path}: ${messageOf(error)}`), after: 0 };
+        }
+      },
   };
 }
 
@@ -38,7 +40,8 @@ function leader(name: string): Check {
       };
       return async () => {
         // When the whole cluster starts, the operators may be up first.
-        while (timeLeft() <= 0 && Date.now() < startedBy && !signal.aborted) await renewed.wait(startedBy - Date.now(), signal);
+        while (timeLeft() <= 0 && Date.now() < startedBy && !signal.aborted)
+          await renewed.wait(startedBy - Date.now(), signal);
         if (timeLeft() > 0) return { ...working('Leading', `${name} is renewing its Lease`), after: timeLeft() };
         return broken('NoLeader', `no ${name} has held its Lease for over ${formatDuration(RESTART_ALLOWANCE)}`);
       };

@@ -16,7 +16,8 @@ const PAUSED = 'cluster.x-k8s.io/paused';
 const ALLOWED = 'RemediationAllowed';
 
 function permission(check: MachineHealthCheck, unhealthy: readonly Machine[], total: number, limit: number): Condition {
-  if (PAUSED in (check.metadata.annotations ?? {})) return unmet(ALLOWED, 'Paused', `it has the annotation ${PAUSED}`, 'Info');
+  if (PAUSED in (check.metadata.annotations ?? {}))
+    return unmet(ALLOWED, 'Paused', `it has the annotation ${PAUSED}`, 'Info');
   if (unhealthy.length <= limit) return met(ALLOWED);
   const names = unhealthy.map(({ metadata }) => metadata.name).sort();
   const counts = `${names.length} of ${total} Machines are unhealthy or starting, and maxUnhealthy allows ${limit}`;
@@ -56,7 +57,12 @@ export const healthCheckController: Controller = {
         return ailment ? { machine, ...ailment } : [];
       });
       const limit = unhealthyLimit(spec, targets.length);
-      const allowed = permission(check, ailing.map(({ machine }) => machine), targets.length, limit);
+      const allowed = permission(
+        check,
+        ailing.map(({ machine }) => machine),
+        targets.length,
+        limit,
+      );
       const now = Date.now();
       await writeStatus(client, checks, check, {
         expectedMachines: targets.length,

@@ -11,13 +11,20 @@ export interface Ailment {
   readonly dueAt: number;
 }
 
-export function ailmentOf(machine: Machine, node: Node | undefined, { unhealthyConditions = [], nodeStartupTimeout = '10m' }: Spec): Ailment | undefined {
+export function ailmentOf(
+  machine: Machine,
+  node: Node | undefined,
+  { unhealthyConditions = [], nodeStartupTimeout = '10m' }: Spec,
+): Ailment | undefined {
   const { metadata, status } = machine;
   if (metadata.deletionTimestamp) return { why: 'it is being deleted', dueAt: Infinity };
   if (status?.phase === 'Failed') return { why: 'it has failed', dueAt: 0 };
   if (!status?.nodeRef) {
     const allowed = parseDuration(nodeStartupTimeout) || Infinity;
-    return { why: `it has had no Node for ${nodeStartupTimeout}`, dueAt: Date.parse(metadata.creationTimestamp ?? '') + allowed };
+    return {
+      why: `it has had no Node for ${nodeStartupTimeout}`,
+      dueAt: Date.parse(metadata.creationTimestamp ?? '') + allowed,
+    };
   }
   if (!node) return { why: 'its Node is gone', dueAt: 0 };
   const matched = unhealthyConditions.flatMap(({ type, status: unhealthy, timeout }) => {

@@ -22,7 +22,8 @@ test.each([
 
 test('flapping keeps the clock, and only a lasting recovery clears it', () => {
   let start;
-  for (let minute = 1; minute <= 10; minute++) start = troubleStart(start, { ready: minute % 2 === 0, since: minute * MINUTE }, GRACE, minute * MINUTE);
+  for (let minute = 1; minute <= 10; minute++)
+    start = troubleStart(start, { ready: minute % 2 === 0, since: minute * MINUTE }, GRACE, minute * MINUTE);
   expect(start).toBe(MINUTE);
   expect(troubleStart(start, { ready: true, since: 10 * MINUTE }, GRACE, 15 * MINUTE)).toBeUndefined();
 });
