@@ -12,7 +12,7 @@ import { backoff, pause } from '../../../system/waiting.ts';
 import type { Driver, LocalInstance, LocalPlatform } from '../driver.ts';
 import { DiskPath, type Share } from './boot-plan.ts';
 import { installAgent, prepareSystem } from './disk.ts';
-import { booted, powerOff, powerOffAll, powerOn, runningHosts } from './host.ts';
+import { booted, powerOff, powerOn, runningHosts } from './host.ts';
 import { startNewAgentLog } from './host-logs.ts';
 import { imageFolder } from './image-store.ts';
 import { findSwitch, namespaceOf, prepareBridges, startSwitch } from './switch.ts';
@@ -35,7 +35,7 @@ export async function startRealDriver(platform: LocalPlatform, options: RealDriv
 
 /** Leaves no process, mount, namespace or cgroup of the cluster's hosts. The platform's daemon must have ended. */
 export async function stopRealNodes(owner: string): Promise<void> {
-  await powerOffAll(owner);
+  await powerOff(owner);
   const network = findSwitch(owner);
   if (network) await stopDaemon(network, 0);
 }
@@ -70,7 +70,7 @@ class RealDriver implements Driver {
     return this.#inTurn('/network', async () => {
       if (!this.#switch || !isRunning(this.#switch)) {
         // The hosts' links went with the old switch, and a boot is what makes new ones.
-        await Promise.all([...runningHosts(this.#options.owner).values()].map((host) => stopDaemon(host, 0)));
+        await powerOff(this.#options.owner);
         this.#switch = await startSwitch(this.#platform, this.#options.owner, this.#options.platformDir);
       }
       if (instance) await prepareBridges(this.#switch, instance.interfaces);
@@ -98,7 +98,7 @@ class RealDriver implements Driver {
       void this.#watch(instance, disk, host);
     } catch (cause) {
       if (!this.#options.signal.aborted) await powerOff(this.#options.owner, name);
-      throw new SlipwayError('BootFailed', `host ${name} did not boot: ${messageOf(cause)}`, {
+      throw new SlipwayError('BootFailed', messageOf(cause), {
         exit: Exit.infrastructure,
         cause,
       });
@@ -148,7 +148,7 @@ class RealDriver implements Driver {
     for (let failures = 1; isCurrent(); failures++) {
       await this.#inTurn(instance.name, async () => isCurrent() && this.#boot(instance, disk)).catch(
         (error: unknown) => {
-          log.error(messageOf(error));
+          log.error(`host ${instance.name} did not boot: ${messageOf(error)}`);
           return pause(backoff(failures, SECOND, 30 * SECOND), signal);
         },
       );

@@ -5,7 +5,7 @@ import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
-import { formatDuration, MINUTE } from '../../../system/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../../../system/duration.ts';
 import { writeJson } from '../../../system/files.ts';
 import { type Daemon, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
 import { entryFile, selfCommand } from '../../../system/self.ts';
@@ -75,13 +75,12 @@ export async function booted(host: Daemon | undefined, disk: string, signal: Abo
   throw new Error((await lastWords(agentLog(disk))).replace(ERROR_PREFIX, '') || 'it was killed');
 }
 
-export async function powerOff(owner: string, name: string): Promise<void> {
-  const host = runningHosts(owner).get(name);
-  if (host) await stopDaemon(host, 0);
-  await removeCgroups((cgroup) => cgroup === cgroupName(owner, name));
-}
-
-export async function powerOffAll(owner: string): Promise<void> {
-  await Promise.all([...runningHosts(owner).values()].map((host) => stopDaemon(host, 0)));
-  await removeCgroups((cgroup) => cgroup.startsWith(cgroupName(owner, '')));
+/** Cuts the power of one host, or else of all. */
+export async function powerOff(owner: string, name?: string): Promise<void> {
+  const hosts = [...runningHosts(owner)].filter(([host]) => host === (name ?? host));
+  await removeCgroups((cgroup) =>
+    name ? cgroup === cgroupName(owner, name) : cgroup.startsWith(cgroupName(owner, '')),
+  );
+  // `unshare` is given time to reap the host's first process, and then ends by itself.
+  await Promise.all(hosts.map(([, host]) => stopDaemon(host, SECOND)));
 }
