@@ -94,6 +94,13 @@ async function refuseTakenPorts({ ports, plan }: ClusterRecord, running: Readonl
   }
 }
 
+/** The first master is about to be booted again, and must not be judged by how the last try went. */
+async function forgetBootFailure({ platform: { status } }: ClusterDirectory, record: ClusterRecord): Promise<void> {
+  const { name } = masterMachine(record, 0).metadata;
+  const last = await status.get(name);
+  if (last?.state === 'error') await status.set(name, { ...last, state: 'stopped', message: undefined });
+}
+
 export interface Launched {
   /** As the cluster's administrator. */
   readonly connection: Connection;
@@ -117,6 +124,7 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
   await dir.platform.saveSettings(platformSettings(record, binDir, ca));
   const joinSecrets = isNew ? await makeFirstMaster(dir, record) : [];
 
+  if (!isUp) await forgetBootFailure(dir, record);
   const startedAt = isUp ? undefined : Date.now();
   if (!isUp)
     await startDaemon(

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { readFailures } from '../node/supervisor.ts';
+import { runningHosts } from '../providers/local/real/host.ts';
 import { hostFailures } from '../providers/local/real/host-logs.ts';
 import { SECOND } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
@@ -21,7 +22,8 @@ async function processTrouble(dir: ClusterDirectory, record: ClusterRecord): Pro
     ? hostFailures(join(dir.disks, master))
     : readFailures(dir.logs));
   const failure = failures.find(({ count }) => count >= HOPELESS);
-  if (failure) {
+  // The disk of a real host that has yet to boot holds the failures of its last life.
+  if (failure && (record.plan.nodes !== 'real' || runningHosts(dir.owner(record)).has(master))) {
     return new SlipwayError('ControlPlaneFailed', `${failure.name} does not stay up: it ${failure.message}`, {
       exit: Exit.bootstrap,
       remedy: `Its log is ${failure.logFile}`,

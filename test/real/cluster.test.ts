@@ -30,6 +30,11 @@ const programOn = (host, word) =>
   cluster.hostProcesses(host).find(({ args }) => args[0] !== 'sh' && args.some((arg) => arg.endsWith(word)))?.pid;
 const daemon = (name) => cluster.processes().find((found) => found.name === name)?.pid;
 
+const warningsOn = async (name) =>
+  (await cluster.get('events', `--field-selector=involvedObject.name=${name},type=Warning`)).items.map(
+    ({ message }) => message,
+  );
+
 async function succeed(...args) {
   const result = await cluster.run(...args);
   expect(result.exitCode, result.all).toBe(0);
@@ -129,11 +134,7 @@ describe('a new cluster', () => {
 describe('storage', () => {
   test('says why it cannot give a block or shared volume', async () => {
     await cluster.apply(claim('odd', { volumeMode: 'Block', accessModes: ['ReadWriteMany'] }));
-    const warnings = async () =>
-      (await cluster.get('events', '--field-selector=involvedObject.name=odd,type=Warning')).items;
-    await expect
-      .poll(async () => (await warnings()).map(({ message }) => message))
-      .toEqual([expect.stringMatching(/Block.*ReadWriteMany/)]);
+    await expect.poll(() => warningsOn('odd')).toEqual([expect.stringMatching(/Block.*ReadWriteMany/)]);
   });
 
   test('removes a folder on Delete, even if its volume is deleted first, and never on Retain', async () => {
@@ -212,7 +213,7 @@ test('scaling a MachineSet adds a host, with the imported image, and removes it'
   await cluster.oc(['scale', 'machineset', set.name, MACHINES, '--replicas=3']);
   await expect.poll(added).toHaveLength(1);
   const [third] = await added();
-  await cluster.apply(pod('late', third, 'sleep 1d'));
+  await cluster.apply(claim('doomed'), pod('late', third, 'sleep 1d', mounting('doomed')));
   await expect.poll(() => askWeb('late')).toMatch(/^hello/);
   expect(await cluster.inPod('late', 'echo $BUILD')).toBe('new');
 
@@ -220,6 +221,7 @@ test('scaling a MachineSet adds a host, with the imported image, and removes it'
   await cluster.oc(['scale', 'machineset', set.name, MACHINES, '--replicas=2']);
   await expect.poll(added).toEqual([]);
   expect([cluster.hostProcesses(third), existsSync(cluster.onDisk(third))]).toEqual([[], false]);
+  await expect.poll(() => warningsOn('doomed')).toContainEqual(expect.stringContaining(`node ${third} has left`));
 });
 
 test('destroy leaves nothing, and the machine as it was', async () => {

@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -67,16 +67,19 @@ test('a control plane that cannot start is named, with its log', async () => {
   expect(readFileSync(report.causes[0].remedy.replace('Its log is ', ''), 'utf8')).toContain('not a directory');
 });
 
-test('a boot that fails says why', async () => {
+test('a boot that fails says why, and the install goes on once that is mended', async () => {
   const cluster = singleNode();
   await killDuringBoot(cluster, 0);
   await cluster.run('stop');
   const disk = cluster.onDisk(`${cluster.record.infraID}-master-0`);
-  await execa('rm', ['-rf', join(disk, 'proc')]);
+  rmSync(join(disk, 'proc'), { recursive: true, force: true });
   writeFileSync(join(disk, 'proc'), '');
   const { exitCode, report } = await cluster.run('create', 'cluster');
   expect(exitCode).toBe(4);
   expect(report.summary).toMatch(/master-0 did not boot: EEXIST.*\/proc/);
+  await cluster.run('stop');
+  rmSync(join(disk, 'proc'));
+  await cluster.create();
 });
 
 test('without root, it says so before it starts anything', async () => {

@@ -1,5 +1,5 @@
 // Kubernetes' storage kinds, as far as this operator reads and writes them.
-import type { KubeObject, Labels } from '../../api/meta.ts';
+import type { KubeObject, Labels, ObjectMeta } from '../../api/meta.ts';
 import { clusterScoped, namespaced } from '../../api/resources.ts';
 
 export interface StorageClass extends KubeObject {
@@ -24,7 +24,12 @@ export interface Claim extends KubeObject {
 }
 
 export interface Volume extends KubeObject {
-  spec: { persistentVolumeReclaimPolicy?: string; local?: { path: string }; [field: string]: unknown };
+  spec: {
+    persistentVolumeReclaimPolicy?: string;
+    local?: { path: string };
+    claimRef?: ObjectMeta;
+    [field: string]: unknown;
+  };
   status?: { phase?: string };
 }
 

@@ -5,6 +5,7 @@ import { wanted } from '../runtime/keep-applied.ts';
 import { broken, type Check, type Operator, working } from '../runtime/operator.ts';
 import { STORAGE_NAMESPACE } from './folder-jobs.ts';
 import { type StorageClass, StorageClasses } from './kinds.ts';
+import { lostVolumes } from './lost-volumes.ts';
 import { provisioner } from './provisioner.ts';
 import { reclaimer } from './reclaimer.ts';
 import { PROVISIONER } from './rules.ts';
@@ -59,7 +60,7 @@ export function storageOperator(nodes: LocalPlatform['nodes'] | undefined): Oper
   return {
     name: 'storage',
     manifests: [wanted(Namespaces, { name: STORAGE_NAMESPACE, labels })],
-    controllers: [defaultClass, provisioner, reclaimer],
+    controllers: [defaultClass, provisioner, reclaimer, lostVolumes],
     checks: [classCheck],
   };
 }

@@ -1,15 +1,12 @@
 import { Nodes } from '../../api/resources.ts';
-import type { Context, Controller, Outcome } from '../../kube/controller.ts';
+import type { Context, Controller, Reconcile } from '../../kube/controller.ts';
 import { recordEvent } from '../../kube/events.ts';
 import type { Index } from '../../kube/store.ts';
-import { MINUTE } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 import { FolderJobs } from './folder-jobs.ts';
 import { type Claim, Claims, type StorageClass, StorageClasses, Volumes } from './kinds.ts';
 import { nodeNameOf, PROVISIONER, refusalsOf, SELECTED_NODE, volumeFor, volumeNameOf } from './rules.ts';
-
-/** The API server drops an Event after an hour, so one that is still true is repeated. */
-const REMINDER = 30 * MINUTE;
+import { Warnings } from './warnings.ts';
 
 const isWaiting = ({ spec, metadata }: Claim): boolean => !spec.volumeName && !metadata.deletionTimestamp;
 const byVolume: Index<Claim> = (claim) => (isWaiting(claim) ? [volumeNameOf(claim)] : []);
@@ -19,7 +16,7 @@ const byNode: Index<Claim> = (claim) => (isWaiting(claim) ? [nodeNameOf(claim)] 
 /** Gives each waiting claim of our classes a volume: first the folder, and only then the object that it binds to. */
 export const provisioner: Controller = { name: 'Provisioner', concurrency: 8, setup };
 
-function setup(context: Context): (volumeName: string) => Promise<Outcome> {
+function setup(context: Context): Reconcile {
   const { client, cache, watch } = context;
   const claims = watch(cache.informer(Claims), (claim) => [volumeNameOf(claim)]);
   const classes = watch(cache.informer(StorageClasses), ({ metadata }) =>
@@ -28,17 +25,7 @@ function setup(context: Context): (volumeName: string) => Promise<Outcome> {
   const nodes = watch(cache.informer(Nodes), ({ metadata }) => claims.find(byNode, metadata.name).map(volumeNameOf));
   const volumes = watch(cache.informer(Volumes));
   const jobs = new FolderJobs('make', context);
-  const warned = new Map<string, { message: string; until: number }>();
-
-  function warn(claim: Claim, message: string): Outcome {
-    let last = warned.get(volumeNameOf(claim));
-    if (last?.message !== message || last.until <= Date.now()) {
-      last = { message, until: Date.now() + REMINDER };
-      warned.set(volumeNameOf(claim), last);
-      recordEvent(context, claim, { type: 'Warning', reason: 'ProvisioningFailed', message });
-    }
-    return { after: last.until - Date.now() };
-  }
+  const warnings = new Warnings(context, 'ProvisioningFailed');
 
   async function provision(claim: Claim, storageClass: StorageClass, nodeName: string): Promise<void> {
     const node = nodes.get(nodeName);
@@ -56,16 +43,16 @@ function setup(context: Context): (volumeName: string) => Promise<Outcome> {
     const [claim] = claims.find(byVolume, name);
     const storageClass = classes.get(claim?.spec.storageClassName ?? '');
     if (!claim || storageClass?.provisioner !== PROVISIONER || volumes.get(name)) {
-      warned.delete(name);
+      warnings.clear(name);
       await jobs.end(name);
       return undefined;
     }
     const refusals = refusalsOf(claim, storageClass);
-    if (refusals.length > 0) return warn(claim, refusals.join('; '));
+    if (refusals.length > 0) return warnings.raise(name, claim, refusals.join('; '));
     const nodeName = nodeNameOf(claim);
     if (!nodeName) return undefined;
     await provision(claim, storageClass, nodeName).catch((error: unknown) => {
-      warn(claim, messageOf(error));
+      warnings.raise(name, claim, messageOf(error));
       throw error;
     });
     return undefined;

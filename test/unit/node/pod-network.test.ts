@@ -33,9 +33,12 @@ test.each([
 });
 
 test('the changes turn any routes into the wanted ones, and touch none that is right', () => {
-  const routes = fc.uniqueArray(fc.record({ dst: fc.constantFrom(...'abcdef'), gateway: fc.constantFrom(...'xyz') }), {
-    selector: ({ dst }) => dst,
-  });
+  const routes = fc.uniqueArray(
+    fc.record({ dst: fc.constantFrom('a', 'b', 'c', 'd'), gateway: fc.constantFrom('x', 'y') }),
+    {
+      selector: ({ dst }) => dst,
+    },
+  );
   const asMap = (list) => new Map(list.map(({ dst, gateway }) => [dst, gateway]));
   const converges = (current, wanted) => {
     const table = asMap(current);

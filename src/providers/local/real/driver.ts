@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HostPath } from '../../../node/agent/layout.ts';
 import { cachedImage, consoleImage, pauseImage } from '../../../node/images/built-in.ts';
 import { consoleImageName } from '../../../node/images/names.ts';
 import { cacheRoot } from '../../../release/cache.ts';
+import { PROGRAMS } from '../../../release/programs.ts';
 import { SECOND } from '../../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
 import type { Log } from '../../../system/log.ts';
@@ -123,8 +125,13 @@ class RealDriver implements Driver {
   async #clusterShares({ controlPlane }: LocalInstance): Promise<Share[]> {
     const { platformDir } = this.#options;
     await mkdir(imageFolder(platformDir), { recursive: true });
+    // One by one, since any of them may be a link to a place that a host does not see.
+    const programs = PROGRAMS.map((name) => ({
+      source: join(this.#platform.binDir, name),
+      target: join(HostPath.bin, name),
+    })).filter(({ source }) => existsSync(source));
     return [
-      { source: this.#platform.binDir, target: HostPath.bin },
+      ...programs,
       { source: imageFolder(platformDir), target: HostPath.userImages },
       ...(controlPlane ? [{ source: platformDir, target: DiskPath.platform, writable: true }] : []),
     ];
