@@ -196,6 +196,13 @@ describe('after a mishap', () => {
     await expect.poll(askWeb).toBe(greeting);
   });
 
+  test('a network that dies is made again', async () => {
+    const kubelet = programOn(second, '/kubelet');
+    process.kill(daemon('switch'), 'SIGKILL');
+    await expect.poll(() => programOn(second, '/kubelet') ?? kubelet).not.toBe(kubelet);
+    await expect.poll(() => askWeb().catch(String)).toBe(greeting);
+  });
+
   test('stop leaves nothing running, and start brings back all data', async () => {
     await succeed('stop');
     expect(await leftovers(cluster, cluster.record.clusterID)).toEqual([]);

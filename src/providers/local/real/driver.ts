@@ -149,9 +149,10 @@ class RealDriver implements Driver {
     const { log, signal } = this.#options;
     const network = this.#switch;
     const isCurrent = (): boolean => !signal.aborted && this.#hosts.get(instance.name) === host;
-    while (isCurrent() && isRunning(host) && network && isRunning(network)) await pause(SECOND, signal);
+    const isConnected = (): boolean => network !== undefined && isRunning(network);
+    while (isCurrent() && isRunning(host) && isConnected()) await pause(SECOND, signal);
     if (isCurrent())
-      log.error(`host ${instance.name} ${isRunning(host) ? 'lost its network' : 'died'}: booting it again`);
+      log.error(`host ${instance.name} ${isConnected() ? 'died' : 'lost its network'}: booting it again`);
     for (let failures = 1; isCurrent(); failures++) {
       await this.#inTurn(instance.name, async () => isCurrent() && this.#boot(instance, disk)).catch(
         (error: unknown) => {
