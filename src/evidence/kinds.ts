@@ -52,7 +52,7 @@ export function isPlatformNamespace(namespace: string): boolean {
   return /^(openshift|kube)-|^(default|metal3)$/.test(namespace) && !/^openshift-(must-gather|debug)/.test(namespace);
 }
 
-/** A Pod matters only if its YAML or JSON matches: it is Pending, or one of its containers is waiting. */
+/** A Pod's containers matter only if its YAML or JSON matches: it is Pending, or one of them is waiting. */
 export const TROUBLED_POD = /\bphase"?: *"?Pending|\bwaiting"?:/;
 
 /** An Event matters only if it has one of these reasons. Others repeat what the objects' own status says. */

@@ -16,7 +16,7 @@ import { Listings } from './listings.ts';
 import { timesIn } from './timestamp.ts';
 import type { Place, Visitor } from './walk.ts';
 
-interface PlacedText {
+interface Loss {
   readonly place: Place;
   readonly text: string;
 }
@@ -29,9 +29,12 @@ export class FileReader implements Visitor {
   readonly #kinds: readonly EvidenceKind[];
   readonly #listings = new Listings();
   readonly #roots = new Set<string>();
-  readonly #losses: PlacedText[] = [];
-  /** Text that was found waits for the end of the walk, which may show it to be some collection's old log. */
-  readonly #looseTexts: PlacedText[] = [];
+  readonly #losses: Loss[] = [];
+  /**
+   * Text that was found, and objects of other kinds than those asked for, wait for the end of the walk. It may show
+   * that nobody handed them over, since they only lie in a collection.
+   */
+  readonly #waiting: { readonly place: Place; readonly deliver: () => void }[] = [];
   #looseLength = 0;
 
   constructor(sink: EvidenceSink, kinds: readonly EvidenceKind[]) {
@@ -61,7 +64,7 @@ export class FileReader implements Visitor {
   }
 
   finish(): void {
-    for (const { place, text } of this.#looseTexts) if (!this.#isStray(place)) this.#text(text, place);
+    for (const { place, deliver } of this.#waiting) if (!this.#isStray(place)) deliver();
     for (const kind of this.#listings.complete()) sayListed(this.#sink, kind);
   }
 
@@ -131,8 +134,12 @@ export class FileReader implements Visitor {
   #objectListener(place: Place): Pick<DumpListener, 'object' | 'lost'> {
     return {
       object: (object, line) => {
-        this.found = true;
-        this.#sink.object(object, `${place.name}:${line}`);
+        const deliver = (): void => {
+          this.found = true;
+          this.#sink.object(object, `${place.name}:${line}`);
+        };
+        if (place.within === undefined || this.#kinds.some(({ resource }) => resource.kind === object.kind)) deliver();
+        else this.#waiting.push({ place, deliver });
       },
       lost: (reason, line) => this.lost(place, reason, line),
     };
@@ -141,7 +148,7 @@ export class FileReader implements Visitor {
   #keep(text: string, place: Place): void {
     if (this.#isStray(place)) return;
     this.#looseLength += text.length;
-    if (this.#looseLength <= Limits.textBytes) this.#looseTexts.push({ place, text });
+    if (this.#looseLength <= Limits.textBytes) this.#waiting.push({ place, deliver: () => this.#text(text, place) });
     else this.lost(place, `with the files before it, its text is over the limit of ${inMib(Limits.textBytes)}`);
   }
 

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readDump } from '../../../src/evidence/files/dumps/read-dump.ts';
-import { EVENT_REASONS, TROUBLED_POD } from '../../../src/evidence/kinds.ts';
+import { EVENT_REASONS } from '../../../src/evidence/kinds.ts';
+import { SnapshotBuilder } from '../../../src/evidence/snapshot-builder.ts';
 import { listOf, node, recordedFile, yaml } from '../../support/evidence.ts';
 
 const RUNS = { seed: 1, numRuns: 300 };
@@ -126,22 +127,51 @@ describe('properties', () => {
     ...['kind: Pod', 'kind: Event', 'items:', 'apiVersion: v1', 'phase: Pending', 'FailedMount'],
   );
   const phrase = fc.array(tricky, { maxLength: 30 }).map((parts) => parts.join(''));
-  const anObject = fc.record(
+  const record = (fields, requiredKeys = Object.keys(fields)) =>
+    fc.record(fields, { requiredKeys, noNullPrototype: true });
+  const few = (arbitrary) => fc.array(arbitrary, { maxLength: 2 });
+  const name = fc.stringMatching(/^[a-z]{1,8}$/);
+  const time = fc.constantFrom('2027-01-01T00:00:00Z', '2027-01-02T00:00:00Z');
+  const metadata = record(
     {
-      apiVersion: fc.constant('v1'),
-      involvedObject: fc.record({ kind: fc.constantFrom('Pod', 'Event', 'Node') }),
-      kind: fc.constantFrom('Pod', 'Event', 'Node'),
-      message: phrase,
-      metadata: fc.record({ name: fc.stringMatching(/^[a-z]{1,8}$/), annotations: fc.record({ note: phrase }) }),
-      reason: fc.constantFrom('Pulled', ...EVENT_REASONS),
-      status: fc.record({
-        phase: fc.constantFrom('Pending', 'Running'),
-        containerStatuses: fc.array(fc.record({ state: fc.constantFrom({ running: {} }, { waiting: {} }) }), {
-          maxLength: 2,
-        }),
-      }),
+      annotations: record({ note: phrase }),
+      creationTimestamp: time,
+      deletionTimestamp: time,
+      name,
+      namespace: fc.constantFrom('openshift-dns', 'shop'),
     },
-    { noNullPrototype: true },
+    ['name'],
+  );
+  const condition = record({
+    message: phrase,
+    status: fc.constantFrom('True', 'False'),
+    type: fc.constantFrom('Ready', 'PodScheduled'),
+  });
+  const state = fc.constantFrom({ running: {} }, { terminated: {} }, { waiting: { reason: 'CrashLoopBackOff' } });
+  const anObject = fc.oneof(
+    record({
+      apiVersion: fc.constant('v1'),
+      kind: fc.constantFrom('Pod', 'Pod', 'Node'),
+      metadata,
+      spec: record({ containers: few(record({ args: few(phrase), name })), hostname: phrase, nodeName: name }, []),
+      status: record(
+        {
+          conditions: few(condition),
+          containerStatuses: few(record({ restartCount: fc.nat(9), state })),
+          message: phrase,
+          phase: fc.constantFrom('Pending', 'Running', 'Failed'),
+        },
+        [],
+      ),
+    }),
+    record({
+      apiVersion: fc.constant('v1'),
+      involvedObject: record({ kind: fc.constantFrom('Pod', 'Event', 'Node'), name }),
+      kind: fc.constant('Event'),
+      message: phrase,
+      metadata,
+      reason: fc.oneof(fc.constant('Pulled'), fc.constantFrom(...EVENT_REASONS)),
+    }),
   );
   const style = fc.record({
     seqNoIndent: fc.boolean(),
@@ -157,22 +187,26 @@ describe('properties', () => {
 
   test('item by item, in any chunks, gives what was written', async () => {
     const property = fc.asyncProperty(...dumps, async (items, written, size) => {
-      expect(await parsed(written(listOf(...items)), size)).toEqual({ objects: items, losses: [], lists: 1 });
+      const seen = await parsed(written(listOf(...items)), size, { routineToo: true });
+      expect(seen).toEqual({ objects: items, losses: [], lists: 1 });
     });
     await fc.assert(property, RUNS);
   });
 
-  test('the shortcut passes over nothing that a full parse shows to matter', async () => {
-    const matters = ({ kind, reason, status }) =>
-      kind === 'Event' ? EVENT_REASONS.includes(reason) : kind !== 'Pod' || TROUBLED_POD.test(JSON.stringify(status));
-    let skipped = 0;
+  test('the shortcuts give the facts that a full parse gives', async () => {
+    const factsOf = (objects) => {
+      const builder = new SnapshotBuilder();
+      for (const object of objects) builder.object(object, 'source');
+      return builder.build();
+    };
+    let shortened = 0;
     const property = fc.asyncProperty(...dumps, async (items, written, size) => {
-      const { objects } = await parsed(written(listOf(...items)), size, { type: { apiVersion: 'v1', kind: 'Pod' } });
-      expect(objects.filter(matters)).toEqual(items.filter(matters));
-      skipped += items.length - objects.length;
+      const { objects, losses } = await parsed(written(listOf(...items)), size);
+      expect([factsOf(objects), losses]).toEqual([factsOf(items), []]);
+      if (JSON.stringify(objects).length < JSON.stringify(items).length) shortened++;
     });
-    await fc.assert(property, RUNS);
-    expect(skipped).toBeGreaterThan(20);
+    await fc.assert(property, { ...RUNS, numRuns: 1000 });
+    expect(shortened).toBeGreaterThan(100);
   });
 
   test("a collection's list that is cut anywhere gives only whole objects, and is never taken for whole", async () => {

@@ -16,6 +16,7 @@ const version = { apiVersion: 'config.openshift.io/v1', kind: 'ClusterVersion', 
 const pod = (name, phase) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name }, status: { phase } });
 const MUST_GATHER = {
   [`${ROOT}/a_plugin/old.log`]: 'level=error msg=long ago\n',
+  [`${ROOT}/a_plugin/own.yaml`]: yaml({ ...node('of-the-plugin'), kind: 'StorageCluster' }),
   [`${ROOT}/a_plugin/broken.yaml`]: 'apiVersion: "v1\n',
   [`${ROOT}/cluster-scoped-resources/config.openshift.io/clusterversions/version.yaml`]: yaml(version),
   [`${ROOT}/cluster-scoped-resources/config.openshift.io/nodes/cluster.yaml`]: yaml(node('no-node')),
@@ -58,7 +59,7 @@ const PACKINGS = {
 describe('a must-gather gives what the rules read, and no old log', () => {
   test.each([['a folder', undefined], ...Object.entries(PACKINGS)])('as %s', async (_, pack) => {
     const sink = await (pack ? recordedFile(pack(MUST_GATHER)) : recorded(tree(MUST_GATHER)));
-    expect(sink.names).toEqual(['version', 'a', 'b', 'stuck']);
+    expect(sink.names).toEqual(['version', 'a', 'b', 'fine', 'stuck']);
     expect(sink.objects[1].source).toMatch(new RegExp(`/${NODES}/a.yaml:2$`));
     expect(sink.times).toEqual(['2027-01-02T10:11:56.915Z']);
     expect(sink.kinds).toEqual(new Set(['ClusterVersion', 'Node']));
@@ -136,20 +137,22 @@ describe('damage costs only what it touches', () => {
   ])('a file that is %s', async (_, content, loss) => {
     const root = tree({ ...MUST_GATHER, [`${NODES}/a.yaml`]: content });
     const sink = await recorded(root);
-    expect(sink.names).toEqual(['version', 'b', 'stuck']);
+    expect(sink.names).toEqual(['version', 'b', 'fine', 'stuck']);
     expect(sink.losses).toEqual([`${root}/${NODES}/a.yaml${loss}`]);
     expect(sink.kinds.has('Node')).toBe(false);
   });
 
   test.each(Object.entries(PACKINGS))('%s, cut anywhere', async (_, pack) => {
     const whole = pack(MUST_GATHER);
-    const all = ['version', 'a', 'b', 'stuck'];
+    const all = ['version', 'a', 'b', 'fine', 'stuck'];
     const property = fc.asyncProperty(fc.integer({ min: 300, max: whole.length - 1 }), async (length) => {
       const { names, losses, kinds } = await recordedFile(whole.subarray(0, length)).catch((error) => {
         expect(error.message).toMatch(/^nothing could be read: .*cut short/);
         return { names: [], losses: [error], kinds: new Set() };
       });
-      expect(names).toEqual(losses.length > 0 ? all.slice(0, names.length) : all);
+      // Until the cut is past the first resource, nothing shows that the plugin's file lies in a must-gather.
+      const read = names.filter((name) => name !== 'of-the-plugin');
+      expect(read).toEqual(losses.length > 0 ? all.slice(0, read.length) : all);
       if (kinds.has('Node')) expect(names).toContain('b');
     });
     await fc.assert(property, { seed: 1, numRuns: 60 });

@@ -3,7 +3,7 @@ import type { Manifest, Resource } from '../../../api/meta.ts';
 import type { Chunks } from '../archives/byte-reader.ts';
 import type { Fragment } from './fragment.ts';
 import { OverLimit, parseFragment } from './parse.ts';
-import { isRoutine } from './shortcut.ts';
+import { abridged } from './shortcut.ts';
 import { Splitter } from './splitter.ts';
 
 type Type = Pick<Resource, 'apiVersion' | 'kind'>;
@@ -22,12 +22,10 @@ export interface DumpOptions {
   readonly type?: Type;
   /** Mends an object that is not in the API's own form. */
   readonly restore?: (value: Record<string, unknown>) => Record<string, unknown>;
-  /** Parses healthy Pods too. */
+  /** Parses healthy Pods in full too. */
   readonly routineToo?: boolean;
 }
 
-/** So many fragments of a loose dump are always parsed: a few healthy Pods are evidence too. */
-const ALWAYS_PARSED = 100;
 const LOOKS_TYPED = /\bapiVersion"?: *\S/;
 
 /** Reads `-o yaml` and `-o json` output from among other text. What came before an error has been passed on. */
@@ -64,7 +62,6 @@ class FragmentReader {
   readonly #listener: DumpListener;
   readonly #options: DumpOptions;
   #list = new ListSoFar();
-  #parsed = 0;
 
   constructor(listener: DumpListener, options: DumpOptions) {
     this.#listener = listener;
@@ -75,7 +72,7 @@ class FragmentReader {
     for (const fragment of fragments) {
       if (fragment.syntax === 'text') this.#listener.text(fragment.text, fragment.line);
       else if (this.#isCut(fragment)) this.#lose(fragment, 'it is cut short');
-      else if (!this.#maySkip(fragment)) await this.#parse(fragment);
+      else await this.#parse(fragment);
       if (fragment.part === 'item') this.#list.items++;
       else if (fragment.syntax !== 'text' || this.#list.items > 0) this.#list = new ListSoFar();
     }
@@ -88,21 +85,17 @@ class FragmentReader {
     return this.#options.type ? unfinished || midLine : unfinished && midLine && this.#list.items > 0;
   }
 
-  #maySkip(fragment: Fragment): boolean {
-    if (this.#options.routineToo) return false;
-    return (this.#options.type !== undefined || this.#parsed >= ALWAYS_PARSED) && isRoutine(fragment);
-  }
-
   async #parse(fragment: Fragment): Promise<void> {
+    const needed = this.#options.routineToo ? fragment : abridged(fragment);
+    if (!needed) return;
     let value: unknown;
     try {
-      value = await parseFragment(fragment);
+      value = await parseFragment(needed);
     } catch (error) {
       if (error instanceof OverLimit) this.#refuse(fragment, error.message);
       else this.#lose(fragment, `it is not valid ${fragment.syntax.toUpperCase()}`);
       return;
     }
-    this.#parsed++;
     if (fragment.part !== 'item' && isRecord(value) && 'items' in value) this.#endList(value, fragment);
     else if (fragment.part !== 'frame') this.#pass(value, fragment);
   }
