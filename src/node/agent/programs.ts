@@ -7,12 +7,12 @@ import { Exit, SlipwayError } from '../../system/errors.ts';
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 /** Where Debian, Fedora and the plugins' own releases put them. */
 export const CNI_FOLDERS = ['/usr/lib/cni', '/usr/libexec/cni', '/opt/cni/bin'];
-const CNI_PLUGINS = ['ptp', 'host-local', 'loopback', 'portmap'];
+export const CNI_PLUGINS = ['ptp', 'host-local', 'loopback', 'portmap'];
 
 /** Programs, each with the Debian package that holds it. */
 export type Requirements = Readonly<Record<string, string>>;
 
-const NODE_PROGRAMS: Requirements = {
+export const NODE_PROGRAMS: Requirements = {
   containerd: 'containerd',
   ctr: 'containerd',
   runc: 'runc',
