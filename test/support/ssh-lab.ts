@@ -27,7 +27,11 @@ export class SshLab {
   hosts = new Map();
 
   async start(names) {
-    await startDaemon(this.owner, { name: 'switch', command: 'unshare', args: ['--net', 'sh', '-c', 'ip link set lo up; exec sleep infinity'] }, join(this.root, 'switch.log'));
+    await startDaemon(
+      this.owner,
+      { name: 'switch', command: 'unshare', args: ['--net', 'sh', '-c', 'ip link set lo up; exec sleep infinity'] },
+      join(this.root, 'switch.log'),
+    );
     await vi.waitUntil(() => readFileSync(`/proc/${this.daemon('switch').pid}/comm`, 'utf8') === 'sleep\n');
     await execa('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', this.key]);
     mkdirSync(join(this.root, 'empty'));
@@ -58,11 +62,14 @@ export class SshLab {
     }
     const files = {
       'etc/ssh/host_key': readFileSync(hostKey),
-      'etc/ssh/sshd_config': 'HostKey /etc/ssh/host_key\nUsePAM no\nAuthorizedKeysFile /etc/ssh/authorized_keys\nStrictModes no\n',
+      'etc/ssh/sshd_config':
+        'HostKey /etc/ssh/host_key\nUsePAM no\nAuthorizedKeysFile /etc/ssh/authorized_keys\nStrictModes no\n',
       'etc/ssh/authorized_keys': readFileSync(`${this.key}.pub`),
       'etc/systemd/system/sshd.service': '[Service]\nRuntimeDirectory=sshd\nExecStart=/usr/sbin/sshd -D\n',
       'etc/systemd/system/multi-user.target': `${BARE_TARGET}Wants=sshd.service\n`,
-      ...Object.fromEntries(['sysinit', 'basic', 'shutdown'].map((target) => [`etc/systemd/system/${target}.target`, BARE_TARGET])),
+      ...Object.fromEntries(
+        ['sysinit', 'basic', 'shutdown'].map((target) => [`etc/systemd/system/${target}.target`, BARE_TARGET]),
+      ),
       'root/.profile': '',
       'opt/.keep': '',
       'var/lib/.keep': '',
@@ -80,17 +87,33 @@ export class SshLab {
     const system = await prepareSystem(disk, { id: name, hostname: name, interfaces });
     appendFileSync(join(disk, 'etc/passwd'), 'sshd:*:100:100::/run/sshd:/bin/false\n');
     // Of this machine's units and generators none may start, and its Node must not be found.
-    const hidden = ['system', 'system-generators'].map((folder) => ({ source: join(this.root, 'empty'), target: `/usr/lib/systemd/${folder}` }));
-    const noNode = [...new Set(NODES.map((path) => realpathSync(path)))].map((target) => ({ source: `${this.key}.pub`, target }));
+    const hidden = ['system', 'system-generators'].map((folder) => ({
+      source: join(this.root, 'empty'),
+      target: `/usr/lib/systemd/${folder}`,
+    }));
+    const noNode = [...new Set(NODES.map((path) => realpathSync(path)))].map((target) => ({
+      source: `${this.key}.pub`,
+      target,
+    }));
     const cgroups = await createCgroups(`${this.owner}_${name}`);
     await prepareBridges(this.daemon('switch'), interfaces);
-    const plan = { hostname: name, interfaces, switchNamespace: namespaceOf(this.daemon('switch')), cgroups, shares: [...system, ...hidden, ...noNode] };
+    const plan = {
+      hostname: name,
+      interfaces,
+      switchNamespace: namespaceOf(this.daemon('switch')),
+      cgroups,
+      shares: [...system, ...hidden, ...noNode],
+    };
     mkdirSync(join(disk, 'etc/slipway'), { recursive: true });
     writeFileSync(join(disk, DiskPath.bootPlan), JSON.stringify(plan));
     const enter = ['sh', '-c', ENTER_CGROUPS, 'init', ...cgroups.map(({ folder }) => folder), '--'];
     const init = ['unshare', '--cgroup', 'sh', '-c', INIT, 'init', process.execPath, ENTRY];
     const args = [...HOST_NAMESPACES, '--propagation', 'private', ...enter, ...init];
-    await startDaemon(this.owner, { name, command: 'unshare', args, cwd: disk, env: { container: 'lab' } }, join(this.root, `${name}.log`));
+    await startDaemon(
+      this.owner,
+      { name, command: 'unshare', args, cwd: disk, env: { container: 'lab' } },
+      join(this.root, `${name}.log`),
+    );
     await vi.waitFor(() => this.ssh(name, 'true'), { timeout: 60_000, interval: 300 });
   }
 
@@ -105,7 +128,18 @@ export class SshLab {
   }
 
   async ssh(name, command, options) {
-    const flags = ['-F', 'none', '-i', this.key, '-o', `UserKnownHostsFile=${this.knownHosts}`, '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=5'];
+    const flags = [
+      '-F',
+      'none',
+      '-i',
+      this.key,
+      '-o',
+      `UserKnownHostsFile=${this.knownHosts}`,
+      '-o',
+      'BatchMode=yes',
+      '-o',
+      'ConnectTimeout=5',
+    ];
     return (await this.run('ssh', [...flags, `root@${this.address(name)}`, command], options)).stdout;
   }
 

@@ -15,13 +15,22 @@ export function hostProviderId(hostname: string): string {
 
 function instanceOf(machine: Machine): Instance {
   const { data } = hostProviderSpec.safeParse(machine.spec?.providerSpec?.value);
-  if (!data) throw new InvalidConfiguration('platform none cannot make hosts: add one to the inventory, or use `slipway create join-bundle`');
+  if (!data)
+    throw new InvalidConfiguration(
+      'platform none cannot make hosts: add one to the inventory, or use `slipway create join-bundle`',
+    );
   const addresses = [
     ...data.addresses.map((address) => ({ type: 'InternalIP', address })),
     { type: 'Hostname', address: data.hostname },
     { type: 'InternalDNS', address: data.hostname },
   ];
-  return { providerID: hostProviderId(data.hostname), addresses, identities: addresses, state: 'running', type: 'host' };
+  return {
+    providerID: hostProviderId(data.hostname),
+    addresses,
+    identities: addresses,
+    state: 'running',
+    type: 'host',
+  };
 }
 
 /**

@@ -28,17 +28,45 @@ const asOptions = (settings: readonly string[]): string[] => settings.flatMap((s
 
 export function sshArguments(target: SshTarget, script: string, args: readonly string[] = []): string[] {
   const { host, port, user, privateKeyFile, sudo } = target;
-  const flags = Object.entries({ '-p': port, '-l': user, '-i': privateKeyFile }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
-  const command = [...(sudo ? ['sudo', '-n'] : []), 'sh', '-c', `export PATH=${SYSTEM_PATH} LC_ALL=C\n${script}`, 'slipway', ...args];
-  return [...asOptions(FIXED), ...flags, ...target.args, ...asOptions(DEFAULTS), '--', host, command.map(shellWord).join(' ')];
+  const flags = Object.entries({ '-p': port, '-l': user, '-i': privateKeyFile }).flatMap(([flag, value]) =>
+    value === undefined ? [] : [flag, String(value)],
+  );
+  const command = [
+    ...(sudo ? ['sudo', '-n'] : []),
+    'sh',
+    '-c',
+    `export PATH=${SYSTEM_PATH} LC_ALL=C\n${script}`,
+    'slipway',
+    ...args,
+  ];
+  return [
+    ...asOptions(FIXED),
+    ...flags,
+    ...target.args,
+    ...asOptions(DEFAULTS),
+    '--',
+    host,
+    command.map(shellWord).join(' '),
+  ];
 }
 
 /** Runs a fixed script on a host over the system's ssh, and gives its output. A failure is thrown in the host's or ssh's own words. */
-export async function runScript(target: SshTarget, script: string, { args, input = '', signal }: ScriptOptions): Promise<string> {
-  const result = await execa('ssh', sshArguments(target, script, args), { input, cancelSignal: signal, reject: false, maxBuffer: 2 ** 22 });
+export async function runScript(
+  target: SshTarget,
+  script: string,
+  { args, input = '', signal }: ScriptOptions,
+): Promise<string> {
+  const result = await execa('ssh', sshArguments(target, script, args), {
+    input,
+    cancelSignal: signal,
+    reject: false,
+    maxBuffer: 2 ** 22,
+  });
   signal.throwIfAborted();
   if (!result.failed) return result.stdout;
   if (result.code === 'ENOENT') throw new Error('ssh is not installed on this machine');
   const lines = result.stderr.split(/\r?\n/).filter((line) => /\w/.test(line));
-  throw new Error(lines.slice(-3).join(' ') || result.originalMessage || `the command ended with status ${result.exitCode}`);
+  throw new Error(
+    lines.slice(-3).join(' ') || result.originalMessage || `the command ended with status ${result.exitCode}`,
+  );
 }

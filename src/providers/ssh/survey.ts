@@ -52,11 +52,14 @@ export interface HostFacts {
 
 /** Lines without the prefix are a login script's chatter. */
 export function readSurvey(output: string, asked: number, answered: number): HostFacts {
-  const all = (key: string): string[] => [...output.matchAll(new RegExp(`slipway:${key}=(.*)`, 'g'))].map(([, value = '']) => value.trim());
+  const all = (key: string): string[] =>
+    [...output.matchAll(new RegExp(`slipway:${key}=(.*)`, 'g'))].map(([, value = '']) => value.trim());
   const one = (key: string): string => all(key)[0] ?? '';
-  const pairs = (key: string): [string, string][] => all(key).map((value) => [value.replace(/ .*/, ''), value.replace(/.* /, '')]);
+  const pairs = (key: string): [string, string][] =>
+    all(key).map((value) => [value.replace(/ .*/, ''), value.replace(/.* /, '')]);
   const clock = Number(one('clock')) * 1000;
-  const isWayOut = ([device]: [string, string]): number => Number(all('route').some((route) => `${route} `.includes(` dev ${device} `)));
+  const isWayOut = ([device]: [string, string]): number =>
+    Number(all('route').some((route) => `${route} `.includes(` dev ${device} `)));
   return {
     clockSkewMs: Math.max(0, asked - 1000 - clock, clock - answered),
     isRoot: one('uid') === '0',
@@ -73,7 +76,9 @@ export function readSurvey(output: string, asked: number, answered: number): Hos
     hasCniPlugins: one('cni') !== '',
     freeBytes: Object.fromEntries(pairs('free').map(([folder, kilobytes]) => [folder, Number(kilobytes) * 1024])),
     listening: all('listening').map(Number),
-    addresses: pairs('address').toSorted((a, b) => isWayOut(b) - isWayOut(a)).map(([, cidr]) => cidr),
+    addresses: pairs('address')
+      .toSorted((a, b) => isWayOut(b) - isWayOut(a))
+      .map(([, cidr]) => cidr),
   };
 }
 
