@@ -38,7 +38,7 @@ export interface Headcount {
 const POWERED_OFF = /^(stopped|shutoff|poweredoff|deallocated|terminated)$/i;
 
 /** A host is the same under its short and its full name. An IP address is left whole. */
-export function hostKey(name: string): string {
+function hostKey(name: string): string {
   return /^[\d.]+$/.test(name) ? name : (name.toLowerCase().split('.', 1)[0] ?? name);
 }
 

@@ -56,6 +56,10 @@ export interface Finding {
 
 export const EVIDENCE_SHOWN = 8;
 
+export function when(applies: boolean, ...impacts: Impact[]): Impact[] {
+  return applies ? impacts : [];
+}
+
 export function refs(kind: string, facts: readonly { name: string; namespace?: string }[]): ObjectRef[] {
   return facts.map(({ name, namespace }) => (namespace ? { kind, name, namespace } : { kind, name }));
 }

@@ -8,6 +8,7 @@ import { hostFindings } from './rules/hosts.ts';
 import { logFindings } from './rules/logs.ts';
 import { machineFindings } from './rules/machines.ts';
 import { nodeFindings } from './rules/nodes.ts';
+import { openshift3Findings } from './rules/openshift3.ts';
 import { operatorFindings } from './rules/operators.ts';
 import { outageFindings } from './rules/outages.ts';
 import { podFindings } from './rules/pods.ts';
@@ -30,6 +31,7 @@ const RULES: readonly ((situation: Situation, census: Census) => Finding[])[] = 
   replicaFindings,
   budgetFindings,
   poolFindings,
+  openshift3Findings,
   schedulingFindings,
   podFindings,
   operatorFindings,

@@ -1,5 +1,5 @@
 // What each of OpenShift's operators stands on.
-import type { Impact } from './finding.ts';
+import { type Impact, when } from './finding.ts';
 
 const THROUGH_ROUTES = ['ingress', 'openshift-apiserver'];
 
@@ -70,7 +70,6 @@ export function operatorOfPod({ name, namespace }: { name: string; namespace?: s
 /** What would explain this operator's trouble, the most telling first. */
 export function needsOf(name: string): Impact[] {
   const rank = FOUNDATION.indexOf(name);
-  const when = (applies: boolean, impact: Impact): Impact[] => (applies ? [impact] : []);
   return [
     'status',
     'api',

@@ -24,7 +24,7 @@ function latest(facts: readonly (Partial<Conditioned> & { heartbeat?: number })[
 }
 
 /** How long ago something was. With no time of capture, the latest time in the input gives a lower bound. */
-export class Clock {
+class Clock {
   readonly now: number;
   readonly exact: boolean;
 

@@ -67,6 +67,7 @@ export interface MachineFact extends Conditioned {
   readonly node?: string;
   readonly providerID?: string;
   readonly addresses?: readonly string[];
+  readonly instanceType?: string;
   readonly instanceState?: string;
   readonly error?: string;
   readonly deleted?: Moment;

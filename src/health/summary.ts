@@ -39,7 +39,11 @@ function headline(situation: Situation, census: Census, causes: readonly Cause[]
 }
 
 export function summarise(situation: Situation, census: Census, causes: readonly Cause[]): string {
-  const simulated = situation.snapshot.nodes.some(({ bootedAs }) => bootedAs === 'simulated');
+  const { nodes, machines } = situation.snapshot;
+  const simulated = [
+    ...nodes.map(({ bootedAs }) => bootedAs),
+    ...machines.map(({ instanceType }) => instanceType),
+  ].includes('simulated');
   return headline(situation, census, causes) + (simulated ? ' (simulated nodes)' : '');
 }
 

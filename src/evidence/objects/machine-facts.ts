@@ -54,6 +54,7 @@ export function machineFact(machine: Machine, source: string): MachineFact {
     node: textOf(status?.nodeRef?.name),
     providerID: textOf(spec?.providerID),
     addresses: addressesOf(status?.addresses),
+    instanceType: textOf(metadata.labels?.[Label.instanceType]),
     instanceState: textOf(metadata.annotations?.[Annotation.instanceState]),
     error: textOf(status?.errorMessage) ?? textOf(status?.errorReason),
     deleted: momentOf(metadata.deletionTimestamp),

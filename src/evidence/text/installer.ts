@@ -22,7 +22,7 @@ const FAILURES: readonly (readonly [RegExp, Stage])[] = [
     'infrastructure',
   ],
   [
-    /^(?:\w+ ){0,3}failed to (fetch|load asset|generate asset|create install config)|invalid "install-config.yaml" file/,
+    /^(?:\w+ ){0,3}failed to (fetch [A-Z][\w ()]{1,60}: |load asset|generate asset|create install config)|invalid "install-config.yaml" file/,
     'config',
   ],
 ];
@@ -63,44 +63,55 @@ export class InstallerReader implements Reader {
   }
 
   read(line: Line): boolean {
-    const { store } = this.#page;
-    const { text, level } = line;
-    const earlier = store.settings.run;
-    const record = (outcome: Run['outcome'], stage: Stage): void =>
-      store.set({ run: { ...origin(line), outcome, stage, message: text } });
+    this.#continueFailure(line);
+    if (this.#waiting && line.text.startsWith('* ')) return true;
+    this.#waiting = line.text.startsWith('Still waiting');
+    if (!isInstallComplete(line)) return this.#readFailure(line) || this.#readProgress(line);
+    this.#record(line, 'complete', 'operators');
+    return true;
+  }
+
+  get #failure(): Run | undefined {
+    const { run } = this.#page.store.settings;
+    return run?.outcome === 'failed' ? run : undefined;
+  }
+
+  #record(line: Line, outcome: Run['outcome'], stage: Stage, message = line.text): void {
+    this.#page.store.set({ run: { ...origin(line), outcome, stage, message } });
+  }
+
+  #continueFailure({ text, level }: Line): void {
+    const run = this.#failure;
     this.#tail = level === 'plain' && CONTINUATION.test(text) ? this.#tail - 1 : 0;
-    if (this.#tail > 0 && earlier) store.set({ run: { ...earlier, message: `${earlier.message} ${text}` } });
-    if (this.#waiting && text.startsWith('* ')) return true;
-    this.#waiting = text.startsWith('Still waiting');
-    if (isInstallComplete(line)) {
-      record('complete', 'operators');
-      return true;
-    }
-    const failed =
-      level === 'info' || this.#waiting ? undefined : FAILURES.find(([pattern]) => pattern.test(text))?.[1];
-    // A check before provisioning is reported as a failure to fetch the cluster, too.
-    if (failed && !(failed === 'config' && level === 'plain' && !/asset|install-config/.test(text))) {
-      // The first line of a failure says what failed, and the rest give advice. Prose about it gives way to the log.
-      if (
-        earlier?.outcome !== 'failed' ||
-        earlier.stage !== failed ||
-        !earlier.message ||
-        (earlier.quote === earlier.message && level !== 'plain')
-      ) {
-        record('failed', failed);
-        this.#tail = level === 'plain' ? 0 : LONGEST_TAIL;
-      }
-      if (failed === 'operators' && !readBlamedOperators(text, line, store)) readUnfinishedOperators(line, store);
-      store.note({ ...origin(line), text, level: 'fatal' });
-      return true;
-    }
+    if (this.#tail > 0 && run) this.#page.store.set({ run: { ...run, message: `${run.message} ${text}` } });
+  }
+
+  #readFailure(line: Line): boolean {
+    const { text, level } = line;
+    const { store } = this.#page;
+    const earlier = this.#failure;
     // The installer lists the operators' conditions only once it has given up.
-    if (earlier?.outcome !== 'failed' && OPERATOR_CONDITION.test(text))
-      store.set({ run: { source: line.source, outcome: 'failed', stage: 'operators', message: '' } });
-    const stage = PROGRESS.find(([pattern]) => pattern.test(text))?.[1];
+    if (!earlier && OPERATOR_CONDITION.test(text)) this.#record(line, 'failed', 'operators', '');
+    const stage = level === 'info' || this.#waiting ? undefined : FAILURES.find(([pattern]) => pattern.test(text))?.[1];
     if (!stage) return false;
-    if (earlier?.outcome !== 'failed' || ORDER.indexOf(stage) > ORDER.indexOf(earlier.stage)) record('running', stage);
-    if (stage === 'bootstrap') store.note({ ...origin(line), text, level: 'info' });
+    // The first line of a failure says what failed, and the rest give advice. Prose about it gives way to the log.
+    const wasProse = earlier?.quote === earlier?.message;
+    if (earlier?.stage !== stage || !earlier.message || (wasProse && level !== 'plain')) {
+      this.#record(line, 'failed', stage);
+      this.#tail = level === 'plain' ? 0 : LONGEST_TAIL;
+    }
+    if (stage === 'operators' && !readBlamedOperators(text, line, store)) readUnfinishedOperators(line, store);
+    store.note({ ...origin(line), text, level: 'fatal' });
+    return true;
+  }
+
+  #readProgress(line: Line): boolean {
+    const stage = PROGRESS.find(([pattern]) => pattern.test(line.text))?.[1];
+    if (!stage) return false;
+    // Waiting again at the same stage does not undo a failure; getting further does.
+    const failed = this.#failure;
+    if (!failed || ORDER.indexOf(stage) > ORDER.indexOf(failed.stage)) this.#record(line, 'running', stage);
+    if (stage === 'bootstrap') this.#page.store.note({ ...origin(line), text: line.text, level: 'info' });
     return true;
   }
 }

@@ -63,34 +63,55 @@ export class PlaybookReader implements Reader {
   }
 
   read(line: Line): boolean {
-    const { text } = line;
-    const { store } = this.#page;
-    this.#task = /^(?:TASK|RUNNING HANDLER) \[(.*?)\]/.exec(text)?.[1] ?? this.#task;
-    const [, host, result = ''] = TASK_FAILED.exec(text) ?? [];
-    if (text.includes('...ignoring')) {
+    if (line.text.includes('...ignoring')) {
       this.#failure = undefined;
       return true;
     }
-    if (host) this.#fail(line, [host], [this.#task, taskMessage(result)].filter(Boolean).join(': '));
-    else this.#readResult(line);
-    if (host) this.#resultLines = taskMessage(result) ? 0 : SUMMARY_LINES;
+    this.#readTask(line);
+    this.#readSummary(line);
+    return this.#readRecap(line);
+  }
+
+  #readTask(line: Line): void {
+    this.#task = /^(?:TASK|RUNNING HANDLER) \[(.*?)\]/.exec(line.text)?.[1] ?? this.#task;
+    if (line.text.startsWith('FAILED - RETRYING')) this.#record(line, 'running');
+    const [, host, result = ''] = TASK_FAILED.exec(line.text) ?? [];
+    if (!host) return this.#readResult(line);
+    const message = taskMessage(result);
+    this.#fail(line, [host], [this.#task, message].filter(Boolean).join(': '));
+    this.#resultLines = message ? 0 : SUMMARY_LINES;
+  }
+
+  /** Collects the first entry of the failure summary. */
+  #readSummary(line: Line): void {
+    const { text, indent } = line;
     if (/^Failure summary:|^1\. Hosts?: /.test(text)) this.#summary ??= { line, texts: [] };
-    if (this.#summary && this.#summary.texts.length < SUMMARY_LINES && text) {
-      const last = this.#summary.texts.at(-1) ?? '';
-      if (text === '2.' || /^2\. Hosts?:/.test(text) || (/^Message:/.test(last) && line.indent < 2)) this.end();
-      else this.#summary.texts.push(text);
-    }
-    const [, phase] = /^([\w ]{3,50}?) : In Progress \(/.exec(text) ?? [];
+    const texts = this.#summary?.texts;
+    if (!texts || texts.length >= SUMMARY_LINES || !text) return;
+    if (/^2\. Hosts?:/.test(text) || (texts.at(-1)?.startsWith('Message:') && indent < 2)) this.end();
+    else texts.push(text);
+  }
+
+  #readRecap(line: Line): boolean {
+    const [, phase] = /^([\w ]{3,50}?) : In Progress \(/.exec(line.text) ?? [];
     if (phase && !this.#failure) this.#fail(line, [], `it stopped in the phase ${phase}`);
-    const recap = [...(text.includes(' : ok=') ? text.matchAll(RECAP) : [])];
-    const failedOn = recap
-      .filter(([, , unreachable, failed]) => unreachable !== '0' || failed !== '0')
-      .map(([, name = '']) => name);
-    if (failedOn.length > 0 && !this.#failure) this.#fail(line, failedOn, '');
-    if (recap.length > 0 && !store.settings.run)
-      store.set({ run: { ...origin(line), outcome: 'complete', stage: 'playbook', message: text } });
-    if (text.startsWith('FAILED - RETRYING') && !store.settings.run)
-      store.set({ run: { ...origin(line), outcome: 'running', stage: 'playbook', message: text } });
-    return recap.length > 0;
+    if (!line.text.includes(' : ok=')) return false;
+    const failed = [...line.text.matchAll(RECAP)].filter(([, , ...counts]) => counts.some((count) => count !== '0'));
+    if (failed.length === 0) this.#record(line, 'complete');
+    else if (!this.#failure)
+      this.#fail(
+        line,
+        failed.map(([, host = '']) => host),
+        '',
+      );
+    return true;
+  }
+
+  /** A playbook may wrap the installer, whose own log says more. */
+  #record(line: Line, outcome: Run['outcome']): void {
+    const { store } = this.#page;
+    const { run } = store.settings;
+    if (run && (run.stage !== 'playbook' || run.outcome === 'failed')) return;
+    store.set({ run: { ...origin(line), outcome, stage: 'playbook', message: line.text } });
   }
 }

@@ -144,6 +144,7 @@ const machines: Table = {
       phase,
       node,
       instanceState,
+      instanceType: / (simulated) /.exec(fact.quote ?? '')?.[1],
       conditions: {},
     });
   },

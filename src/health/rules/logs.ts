@@ -1,13 +1,13 @@
 // What logs and events say, and how an installer or playbook ended.
 import { groupBy } from '../../system/group-by.ts';
 import { cite, citeAll, type Finding, holds, type Impact, refs } from '../finding.ts';
+import { NO_FIT } from '../misfits.ts';
 import type { ObjectRef } from '../report.ts';
 import { namedIn, type Recognition, recognise, SIGNATURES } from '../signatures/recognise.ts';
 import type { Signature } from '../signatures/signature.ts';
 import type { Situation } from '../situation.ts';
 import type { Message, Run } from '../snapshot.ts';
 import { excerpt, explained, list, quoted, subject } from '../wording.ts';
-import { NO_FIT } from './scheduling.ts';
 
 type Known = Message & Recognition;
 
@@ -75,7 +75,8 @@ function signatureFinding(signature: Signature, group: readonly [Known, ...Known
       : situation.snapshot.run?.outcome === 'failed' && isOvercome(situation);
   const pools = breaks.includes('pools') ? situation.snapshot.pools.filter((pool) => holds(pool, 'Degraded')) : [];
   const effect = pools.length > 0 ? `, and ${subject('pool', pools, 'is|are')} degraded` : '';
-  const logged = group.filter(({ level }) => level !== 'plain');
+  // A long line without a level is most likely somebody's account of the error.
+  const logged = group.filter(({ level, text }) => level !== 'plain' || text.length < 200);
   const detail = wordsOf((logged.length > 0 ? logged : group).map(({ passage }) => passage));
   return {
     code,

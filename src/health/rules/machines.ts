@@ -3,17 +3,7 @@ import { MACHINE_NAMESPACE } from '../../api/names.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census, Placement, Step } from '../census.ts';
-import {
-  cite,
-  citeAll,
-  EVIDENCE_SHOWN,
-  type Finding,
-  holds,
-  type Impact,
-  refs,
-  target,
-  type Urgency,
-} from '../finding.ts';
+import { citeAll, EVIDENCE_SHOWN, type Finding, type Impact, refs, target, type Urgency, when } from '../finding.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { CsrFact, MachineFact } from '../snapshot.ts';
@@ -21,7 +11,7 @@ import { explained, subject } from '../wording.ts';
 
 /** A controller that is running acts on an object well within this. */
 const CONTROLLER_PATIENCE = 5 * MINUTE;
-export const DRAIN_PATIENCE = 20 * MINUTE;
+const DRAIN_PATIENCE = 20 * MINUTE;
 
 const CONTROLLER_LOG = `oc logs deploy/machine-api-controllers -n ${MACHINE_NAMESPACE} --all-containers`;
 
@@ -112,29 +102,21 @@ export function approveRemedy(csrs: readonly CsrFact[]): string {
   return `If these hosts are yours, approve them, and then the requests that follow: oc adm certificate approve ${names.join(' ')}`;
 }
 
-/** What the Machine itself says is wrong. */
+/** The reasons of conditions that mean trouble at a step. Old cloud providers set a failed condition to True. */
+const TROUBLE: Readonly<Partial<Record<Step, RegExp>>> = {
+  deleting: /^(DrainBlocked|DrainError|HookPresent)$/,
+  'no-link': /^(AmbiguousNode|ProviderIDMismatch)$/,
+};
+const PROVIDER_TROUBLE = /^(BootFailed|CreateFailed|MachineCreationFailed|ErrorCheckingProvider|InstanceMissing)$/;
+
+/** What the Machine, or the approver, says is wrong. */
 function complaintOf({ machine, step, csrs }: Placement): string | undefined {
-  const said = (type: string, reasons: RegExp): string | undefined => {
-    const { status, reason = '', message } = machine.conditions[type] ?? {};
-    return status !== undefined && status !== 'True' && reasons.test(reason) ? (message ?? reason) : undefined;
-  };
-  if (step === 'deleting') return said('Drained', /./) ?? said('Drainable', /./) ?? said('Terminable', /./);
-  if (step === 'no-link') return said('NodeLinked', /Ambiguous|Mismatch/);
   const refused = step === 'csr-pending' ? csrs.find((csr) => csr.state === 'pending' && csr.refused) : undefined;
   if (refused) return `${refused.name} was refused: ${refused.refused}`;
-  const created = Object.keys(machine.conditions).filter((type) => /^MachineCreat/.test(type));
-  return (
-    machine.error ??
-    said('InstanceReady', /BootFailed/) ??
-    said('InstanceExists', /CreateFailed|ErrorChecking|InstanceMissing/) ??
-    created
-      .map(
-        (type) =>
-          said(type, /Fail/) ??
-          (/Fail/.test(machine.conditions[type]?.reason ?? '') ? machine.conditions[type]?.message : undefined),
-      )
-      .find(Boolean)
-  );
+  const reasons = TROUBLE[step];
+  const conditions = [machine.conditions.Drained, ...Object.values(machine.conditions)];
+  const condition = conditions.find((one) => (reasons ?? PROVIDER_TROUBLE).test(one?.reason ?? ''));
+  return (reasons ? undefined : machine.error) ?? condition?.message ?? condition?.reason;
 }
 
 function urgencyOf(placement: Placement, complaint: string | undefined, situation: Situation): Urgency {
@@ -152,7 +134,8 @@ function urgencyOf(placement: Placement, complaint: string | undefined, situatio
 
 function stopOf({ machine, step }: Placement): Stop | undefined {
   if (step === 'linked') return undefined;
-  return STOPS[step === 'deleting' && holds(machine, 'Drained', 'False') ? 'drain-blocked' : step];
+  const blocked = step === 'deleting' && /^Drain(Blocked|Error)$/.test(machine.conditions.Drained?.reason ?? '');
+  return STOPS[blocked ? 'drain-blocked' : step];
 }
 
 function describe(machine: MachineFact, { clock }: Situation): string {
@@ -171,43 +154,57 @@ function stepDetail(step: Step, { snapshot }: Situation): string | undefined {
   return step === 'never-asked' && seen ? 'the instance is up but never asked for a certificate' : undefined;
 }
 
+interface Stopped extends Placement {
+  readonly stop: Stop;
+  readonly complaint: string | undefined;
+  readonly urgency: Urgency;
+}
+
+function remedyFor(stopped: Stopped, complaint: string | undefined, { ours }: Situation): string {
+  const { machine, stop, step } = stopped;
+  if (!machine.phase && step === 'no-instance' && !complaint && !ours)
+    return `No controller has acted on it. Read: ${CONTROLLER_LOG}`;
+  if (step === 'powered-off' && ours)
+    return `Power it on: slipway fault power-on ${target({ name: machine.name })} --dir DIR`;
+  const advice = step === 'deleting' ? undefined : recognise(complaint)?.signature.remedy;
+  return [advice, stop.remedy(target(machine, MACHINE_NAMESPACE), stopped)].filter(Boolean).join(' ');
+}
+
+function findingFor(group: readonly [Stopped, ...Stopped[]], situation: Situation, census: Census): Finding {
+  const [{ stop, step, urgency }] = group;
+  const machines = group.map(({ machine }) => machine);
+  const nodes = group.flatMap(({ node }) => node ?? []);
+  const complaint = group.find((one) => one.complaint)?.complaint;
+  const requests = step === 'csr-pending' ? group.flatMap(({ csrs }) => csrs) : [];
+  const pending = requests.filter(({ state }) => state === 'pending');
+  // A Node without a link works, so it is evidence here and not a loss.
+  const [working, lost] = step === 'no-link' ? [nodes, []] : [[], nodes];
+  const impacts: Impact[] = step === 'no-link' ? ['machines', 'links'] : census.lossOf(machines);
+  return {
+    code: stop.code,
+    urgency,
+    message: explained(subject('Machine', machines, stop.verb), complaint ?? stepDetail(step, situation)),
+    remedy: remedyFor(group[0], complaint, situation),
+    objects: [...refs('Machine', machines), ...refs('CertificateSigningRequest', pending)],
+    symptoms: refs('Node', lost),
+    evidence: [
+      ...citeAll(machines, (machine) => describe(machine, situation)),
+      ...citeAll(pending, ({ name, refused }) => explained(`${name} is Pending`, refused)),
+      ...citeAll(working, ({ name }) => `Node ${name} exists`),
+    ],
+    final: stop.final,
+    breaks: [...impacts, ...when(lost.length > 0, 'node')],
+    needs: complaint ? [] : stop.needs,
+  };
+}
+
 export function machineFindings(situation: Situation, census: Census): Finding[] {
-  const stopped = census.placements.flatMap((placement) => {
+  const stopped = census.placements.flatMap((placement): Stopped[] => {
     const stop = stopOf(placement);
     if (!stop) return [];
     const complaint = complaintOf(placement);
     return [{ ...placement, stop, complaint, urgency: urgencyOf(placement, complaint, situation) }];
   });
-  return [...groupBy(stopped, ({ stop, urgency }) => `${stop.code} ${urgency}`).values()].map((group) => {
-    const [first] = group;
-    const { stop, step, urgency } = first;
-    const machines = group.map(({ machine }) => machine);
-    const complaint = group.find((one) => one.complaint)?.complaint;
-    const pending =
-      step === 'csr-pending' ? group.flatMap(({ csrs }) => csrs.filter(({ state }) => state === 'pending')) : [];
-    const nodes = group.flatMap(({ node }) => node ?? []);
-    const known = step === 'deleting' ? undefined : recognise(complaint);
-    const remedy = first.machine.phase
-      ? stop.remedy(target(first.machine, MACHINE_NAMESPACE), first)
-      : `No controller has acted on it. Read: ${CONTROLLER_LOG}`;
-    return {
-      code: stop.code,
-      urgency,
-      message: explained(subject('Machine', machines, stop.verb), complaint ?? stepDetail(step, situation)),
-      remedy: known ? `${known.signature.remedy} ${remedy}` : remedy,
-      objects: [...refs('Machine', machines), ...refs('CertificateSigningRequest', pending)],
-      symptoms: step === 'no-link' ? [] : refs('Node', nodes),
-      evidence: [
-        ...citeAll(machines, (machine) => describe(machine, situation)),
-        ...citeAll(pending, ({ name, refused }) => `${name} is Pending${refused ? `: ${refused}` : ''}`),
-        ...(step === 'no-link' ? nodes.slice(0, 2).map((node) => cite(node, `Node ${node.name} exists`)) : []),
-      ],
-      final: stop.final,
-      breaks:
-        step === 'no-link'
-          ? ['machines', 'links']
-          : [...census.lossOf(machines), ...(nodes.length > 0 ? ['node' as const] : [])],
-      needs: complaint ? [] : stop.needs,
-    };
-  });
+  const groups = groupBy(stopped, ({ stop, urgency }) => `${stop.code} ${urgency}`);
+  return [...groups.values()].map((group) => findingFor(group, situation, census));
 }

@@ -9,6 +9,7 @@ import {
   refs,
   target,
   type Urgency,
+  when,
 } from '../finding.ts';
 import { needsOf } from '../operator-graph.ts';
 import { recognise } from '../signatures/recognise.ts';
@@ -55,53 +56,54 @@ function urgencyOf(operator: OperatorFact, state: State, situation: Situation): 
   return (since ? clock.within(since, BLIP_IN_UPDATE) : updateIsYoung(situation)) ? 'wait' : 'act';
 }
 
-function workersLookMissing({ snapshot: { nodes, operators } }: Situation): boolean {
-  const onWorkers = operators.filter(({ name }) =>
-    /^(monitoring|image-registry|kube-storage-version-migrator)$/.test(name),
+/** With no Nodes shown, the router and monitoring failing together is the usual sign that there are no workers. */
+function suspectsWorkers(operator: OperatorFact, { snapshot: { nodes, operators } }: Situation): boolean {
+  const isDown = (one: OperatorFact): boolean => stateOf(one) !== undefined && !holds(one, 'Available');
+  return (
+    operator.name === 'ingress' &&
+    nodes.length === 0 &&
+    operators.some((one) => one.name === 'monitoring' && isDown(one))
   );
-  const down = onWorkers.filter((operator) => stateOf(operator) && !holds(operator, 'Available'));
-  return nodes.length === 0 && down.length > 0 && down.some(({ name }) => name === 'monitoring');
+}
+
+function breaksOf({ name, version }: OperatorFact, state: State): Impact[] {
+  const neverUp = version === '' && state !== 'silent';
+  const down = state === 'unavailable';
+  return [
+    ...when(down || neverUp || state === 'degraded', `operator:${name}`),
+    ...when(down, `unavailable:${name}`),
+    ...when(down && name === 'machine-api', 'workers'),
+    ...when((down || neverUp) && name === 'network', 'network'),
+  ];
 }
 
 function findingFor(operator: OperatorFact, state: State, situation: Situation): Finding {
   const { name, conditions } = operator;
+  const { code, verb, type } = STATES[state];
   const bad = MAIN_CONDITIONS.filter(
-    (type) => conditions[type] && !holds(operator, type, type === 'Available' ? 'True' : 'False'),
+    (one) => conditions[one] && !holds(operator, one, one === 'Available' ? 'True' : 'False'),
   );
-  const said = [...new Set([STATES[state].type, ...bad])].flatMap((type) => conditions[type]?.message ?? []);
-  const known = recognise(said.join('\n'));
-  const itsOwnFault = known?.signature.root === true;
-  const urgency = itsOwnFault && state !== 'progressing' ? 'act' : urgencyOf(operator, state, situation);
-  const silence = state === 'silent' ? bad.map((type) => `${type}=${conditions[type]?.status}`).join(', ') : undefined;
-  const breaks: Impact[] =
-    (state === 'progressing' && operator.version !== '') || state === 'silent' ? [] : [`operator:${name}`];
-  if (state === 'unavailable') breaks.push(`unavailable:${name}`);
-  if (name === 'machine-api' && state === 'unavailable') breaks.push('workers');
-  if (name === 'network' && (state === 'unavailable' || operator.version === '')) breaks.push('network');
-  const lacksWorkers = name === 'ingress' && said.length === 0 && workersLookMissing(situation);
-  if (lacksWorkers) breaks.push('workers');
-  const hint = lacksWorkers
-    ? 'the other operators that run on workers are down too, which points to missing workers'
-    : undefined;
-  const advice = lacksWorkers ? 'Look for the workers first: oc get nodes,machines,csr -A.' : known?.signature.remedy;
+  const said = [...new Set([type, ...bad])].flatMap((one) => conditions[one]?.message ?? []);
+  const { signature, passage } = recognise(said.join('\n')) ?? {};
+  const urgency = signature?.root && state !== 'progressing' ? 'act' : urgencyOf(operator, state, situation);
+  const lacksWorkers = said.length === 0 && suspectsWorkers(operator, situation);
+  const statuses = state === 'silent' ? bad.map((one) => `${one}=${conditions[one]?.status}`).join(', ') : undefined;
   // Available says what is lost, and Degraded or a known error says why.
-  const telling = [said[0], known?.passage ?? (holds(operator, 'Degraded') ? conditions.Degraded?.message : undefined)];
+  const what = said[0] ?? (lacksWorkers ? 'monitoring is down too, which points to missing workers' : statuses);
+  const why = passage ?? (holds(operator, 'Degraded') ? conditions.Degraded?.message : undefined);
+  const advice = lacksWorkers ? 'Look for the workers first: oc get nodes,machines,csr -A.' : signature?.remedy;
   return {
-    code: STATES[state].code,
+    code,
     urgency,
-    message: explained(`Operator ${name} ${STATES[state].verb}`, ...(said.length > 0 ? telling : [hint ?? silence])),
-    remedy: `${advice ? `${advice} ` : ''}Read its conditions, then the log of its pod: oc describe co ${target(operator)}`,
+    message: explained(`Operator ${name} ${verb}`, what, why),
+    remedy: `${advice ?? ''} Read its conditions, then the log of its pod: oc describe co ${target(operator)}`.trim(),
     objects: refs('ClusterOperator', [operator]),
     evidence:
-      bad.length > 0 ? bad.map((type) => citeCondition(operator, type)) : [cite(operator, `${name} lacks conditions`)],
-    breaks: [...breaks, ...(known?.signature.breaks ?? [])],
-    general:
-      state === 'progressing' &&
-      /waiting for other operators/.test(said.join()) &&
-      situation.snapshot.run?.outcome === 'failed',
-    needs: itsOwnFault
-      ? ['status', ...(name === 'machine-config' ? (['pools'] as const) : [])]
-      : [...(known?.signature.needs ?? []), ...needsOf(name), ...(urgency === 'wait' ? (['update'] as const) : [])],
+      bad.length > 0 ? bad.map((one) => citeCondition(operator, one)) : [cite(operator, `${name} lacks conditions`)],
+    breaks: [...breaksOf(operator, state), ...when(lacksWorkers, 'workers'), ...(signature?.breaks ?? [])],
+    needs: signature?.root
+      ? ['status', ...when(name === 'machine-config', 'pools')]
+      : [...(signature?.needs ?? []), ...needsOf(name), ...when(urgency === 'wait', 'update')],
   };
 }
 

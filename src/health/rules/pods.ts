@@ -1,7 +1,7 @@
 import { MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { isWell } from '../current-messages.ts';
-import { cite, citeAll, type Finding, type Impact, refs, target, type Urgency } from '../finding.ts';
+import { cite, citeAll, type Finding, type Impact, refs, target, type Urgency, when } from '../finding.ts';
 import { needsOf, operatorOfPod } from '../operator-graph.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
@@ -60,8 +60,8 @@ function impactsOf(
   const single = only !== undefined && operators.length === 1;
   const others: Impact[] = single ? needsOf(only) : ['placement', 'network', 'bootstrap', 'joining', 'workers', 'node'];
   return {
-    breaks: single && only === 'network' ? [...own, 'network'] : own,
-    needs: [...own, ...others, ...(urgency === 'wait' ? (['update'] as const) : [])],
+    breaks: [...own, ...when(single && only === 'network', 'network')],
+    needs: [...own, ...others, ...when(urgency === 'wait', 'update')],
   };
 }
 

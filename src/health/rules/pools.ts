@@ -1,7 +1,7 @@
 // MachineConfigPools, and the Nodes that hold them up.
 import { HOUR } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
-import { cite, citeAll, citeCondition, type Finding, holds, refs, target } from '../finding.ts';
+import { cite, citeAll, citeCondition, type Finding, holds, refs, target, when } from '../finding.ts';
 import { namedIn, recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeFact, PoolFact } from '../snapshot.ts';
@@ -100,7 +100,7 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     urgency: situation.clock.over(pool.conditions.Updating?.since, allowance) ? 'act' : 'wait',
     message: `Pool ${pool.name} is updating${progressOf(pool)}`,
     remedy: `Nodes drain and reboot in turn. If the count stops rising, read: ${DAEMON_LOG}`,
-    needs: ['drain', 'node-config', ...(allUpdated ? (['node'] as const) : [])],
+    needs: ['drain', 'node-config', ...when(allUpdated, 'node')],
   };
 }
 

@@ -1,28 +1,20 @@
 // Pods of the platform that fit no node, and why.
-import { MINUTE } from '../../system/duration.ts';
+import { HOUR } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census } from '../census.ts';
-import { cite, citeAll, type Finding, holds, type Impact, refs, target } from '../finding.ts';
-import { operatorOfPod } from '../operator-graph.ts';
+import { citeAll, type Finding, holds, type Impact, refs, target } from '../finding.ts';
+import { type Misfit, misfitsIn } from '../misfits.ts';
 import type { Situation } from '../situation.ts';
-import type { Fact, Sourced } from '../snapshot.ts';
 import { explained, list, subject } from '../wording.ts';
 import { podUrgency } from './pods.ts';
-
-export const NO_FIT =
-  /0\/\d+ nodes are available:? ?.*?(?=\.? preemption:|\. Pod \\*"|\. Make sure|\n|$)|[Nn]o nodes (?:are )?available (?:to schedule pods|that match all of the (?:following )?predicates.*)|failed to fit in any node.*/;
-
-interface Misfit extends Sourced {
-  readonly pod?: Pick<Fact, 'name' | 'namespace' | 'created' | 'whole'>;
-  readonly operator?: string;
-  readonly reasons: string;
-}
 
 interface Obstacle {
   readonly pattern: RegExp;
   readonly because: string;
   readonly remedy: string;
   readonly needs: readonly Impact[];
+  /** The cordoned Nodes are what to act on. */
+  readonly cordon?: true;
 }
 
 /** A node counts under the first filter that it fails, so the reason furthest along is the one to act on. */
@@ -56,6 +48,7 @@ const OBSTACLES: readonly Obstacle[] = [
     because: 'the nodes that suit it are unschedulable',
     remedy: 'Find the cordoned nodes with oc get nodes, then: oc adm uncordon NODE',
     needs: ['drain', 'pools', 'node'],
+    cordon: true,
   },
   {
     pattern: /anti-affinity|free ports|PodFitsHostPorts|topology spread/,
@@ -74,125 +67,77 @@ const OBSTACLES: readonly Obstacle[] = [
 const NO_WORKERS_REMEDY =
   'Find out where the workers stopped: oc get machines,csr -A. For a cluster without workers, make the masters schedulable.';
 
-function misfitsIn(situation: Situation): Misfit[] {
-  const { pods, operators } = situation.snapshot;
-  const byName = new Map(pods.map((pod) => [pod.name, pod]));
-  const said = [
-    ...pods.map((pod) => ({ ...pod, text: pod.message, pod, operator: undefined })),
-    ...situation.messages.map((message) => {
-      const about = message.about?.kind === 'Pod' ? message.about : undefined;
-      return { ...message, pod: about && (byName.get(about.name) ?? about), operator: undefined };
-    }),
-    ...operators.flatMap((operator) =>
-      Object.values(operator.conditions).map((condition) => ({
-        ...operator,
-        ...condition,
-        text: condition?.message,
-        pod: undefined,
-        operator: operator.name,
-      })),
-    ),
-  ];
-  return said.flatMap(({ text = '', source, quote, ...about }): Misfit[] => {
-    const reasons = NO_FIT.exec(text)?.[0];
-    if (!reasons) return [];
-    const quoted = /[Pp]od \\*"([\w.-]+)\\*" cannot be scheduled/.exec(text)?.[1];
-    const pod = about.pod ?? (quoted ? { name: quoted } : undefined);
-    return [{ source, quote, reasons, pod, operator: about.operator ?? (pod && operatorOfPod(pod)) }];
-  });
-}
-
+/** Every node turned the pod away for the same reason: that it is a master. */
 function onlyMasters({ reasons, operator }: Misfit): boolean {
+  if (/^no nodes available/.test(reasons)) return true;
   const [, all, first, why = ''] = /^0\/(\d+) nodes are available: (\d+) (.*)/.exec(reasons) ?? [];
-  const forWorkers =
-    operator === 'ingress' &&
-    Number(all) <= 3 &&
-    /didn't match.*selector|had taints that/.test(why) &&
-    !/, \d/.test(why);
+  if (all === undefined || all !== first) return false;
+  // The router selects workers, and older schedulers do not name the taint.
+  const routerOnThree =
+    operator === 'ingress' && Number(all) <= 3 && /didn't match.*selector|had taints that/.test(why);
+  return routerOnThree || /taint.*node-role.kubernetes.io\/(master|control-plane)/.test(why);
+}
+
+/** Without an obstacle, the pods have no workers to run on. */
+function misfitFinding(
+  obstacle: Obstacle | undefined,
+  group: readonly [Misfit, ...Misfit[]],
+  situation: Situation,
+): Finding {
+  const pods = group.flatMap(({ pod }) => pod ?? []);
+  const operators = [...new Set(group.flatMap(({ operator }) => operator ?? []))];
+  const whose = operators.length > 0 ? ` of ${list(operators)}` : '';
+  const urgencies = group.map(({ pod, operator }) => podUrgency({ ...pod, operator }, 'stuck', situation));
+  const breaks: Impact[] = ['placement', ...operators.map((name): Impact => `pods:${name}`)];
+  const needs: Impact[] = [...operators.map((name): Impact => `placement:${name}`), 'bootstrap'];
+  const common = {
+    urgency: (['act', 'wait'] as const).find((urgency) => urgencies.includes(urgency)) ?? 'note',
+    evidence: citeAll(group.slice(0, 3), ({ reasons }) => reasons),
+  } as const;
+  if (!obstacle) {
+    return {
+      ...common,
+      code: 'NoWorkers',
+      message: explained(`There is no worker to run the pods${whose}`, group[0].reasons),
+      remedy: NO_WORKERS_REMEDY,
+      objects: refs('Pod', pods),
+      breaks: [...breaks, 'workers'],
+      needs: [...needs, 'joining', 'missing-workers'],
+    };
+  }
+  const cordoned = obstacle.cordon ? situation.snapshot.nodes.filter((node) => node.cordoned) : [];
+  const who = pods.length > 0 ? subject('Pod', pods, 'fits|fit', whose) : `A pod${whose} fits`;
+  return {
+    ...common,
+    code: 'PodUnschedulable',
+    message: explained(`${who} no node, because ${obstacle.because}`, group[0].reasons),
+    remedy: cordoned[0] ? `Unless it is being updated: oc adm uncordon ${target(cordoned[0])}` : obstacle.remedy,
+    objects: [...refs('Node', cordoned), ...refs('Pod', pods)],
+    breaks,
+    needs: [...needs, ...obstacle.needs],
+  };
+}
+
+/** Whether anything is known to lack a worker. Where a table of Nodes is all there is, that is taken for granted. */
+function wantsWorkers({ snapshot: { operators, pods, nodes, run, listed } }: Situation): boolean {
+  const onWorkers = operators.filter(({ name }) => /^(ingress|console|authentication|monitoring)$/.test(name));
+  const tableAlone = operators.length === 0 && (nodes.length > 0 ? !nodes[0]?.whole : !listed.has('Machine'));
   return (
-    /^no nodes available/.test(reasons) ||
-    (all === first && (forWorkers || /taint.*node-role.kubernetes.io\/(master|control-plane)/.test(why)))
+    tableAlone ||
+    run?.outcome === 'failed' ||
+    onWorkers.some((operator) => holds(operator, 'Available', 'False')) ||
+    pods.some(({ status, whole }) => status === 'Pending' && !whole)
   );
 }
 
-/** OpenShift 3 runs its console on the masters, and its router and registry on the nodes labelled infra. */
-function inventoryFinding({ snapshot }: Situation, misfits: readonly Misfit[]): Finding[] {
-  const stuck = [
-    ...snapshot.pods.filter(({ status }) => status === 'Pending'),
-    ...misfits.flatMap(({ pod }) => pod ?? []),
-  ];
-  const nodes = new Map(snapshot.nodes.map((node) => [node.name, node]));
-  const placements = [
-    {
-      pods: /^webconsole-/,
-      what: 'The console pod',
-      where: 'the masters',
-      hosts: snapshot.inventory.filter(({ master }) => master),
-    },
-    {
-      pods: /^(router|docker-registry)-\d/,
-      what: 'The router or registry pod',
-      where: 'the infra nodes',
-      hosts: snapshot.inventory.filter(({ infra }) => infra),
-    },
-  ];
-  return placements.flatMap(({ pods, what, where, hosts }): Finding[] => {
-    const waiting = stuck.filter(({ name }) => pods.test(name));
-    const own = misfits.filter(({ pod }) => pod && pods.test(pod.name));
-    const cordoned = where === 'the masters' && own.some(({ reasons }) => /[Uu]nschedulable/.test(reasons));
-    const closed = hosts.every(({ name, schedulable }) => nodes.get(name)?.cordoned ?? schedulable === false);
-    const shown = hosts.length > 0 || (where !== 'the masters' && snapshot.inventory.some(({ node }) => node));
-    if (waiting.length === 0 || !(cordoned || (shown && closed))) return [];
-    const named: readonly Fact[] = hosts.length > 0 ? hosts : snapshot.nodes.filter((node) => node.cordoned);
-    const missing = hosts.length === 0 && !cordoned;
-    return [
-      {
-        code: missing ? 'NoInfraNodes' : 'NodesUnschedulable',
-        urgency: 'act',
-        message: explained(
-          `${what} fits no node, because ${missing ? 'no node is labelled infra' : `${where} are unschedulable`}`,
-          [list([...new Set(waiting.map(({ name }) => name))]), missing ? '' : list(named.map(({ name }) => name))]
-            .filter(Boolean)
-            .join(' can run only on '),
-        ),
-        remedy: missing
-          ? 'Label a schedulable node, in the inventory too: oc label node NODE region=infra'
-          : `Remove openshift_schedulable=false from ${where} in the inventory (before 3.9, set it to true), and run the playbook again. For now: oc adm manage-node NODE --schedulable`,
-        objects: missing ? [] : refs('Node', named),
-        symptoms: refs('Pod', waiting),
-        evidence: [
-          ...citeAll(own.slice(0, 1), ({ reasons }) => reasons),
-          ...citeAll(missing ? snapshot.inventory : named, ({ name }) => name),
-        ],
-        breaks: waiting.flatMap((pod): Impact[] => [`pods:${operatorOfPod(pod)}`, `placement:${operatorOfPod(pod)}`]),
-      },
-    ];
-  });
-}
-
-/** Nodes are listed, none of them takes ordinary pods, and something is waiting for one that does. */
-function noWorkersListed({ snapshot }: Situation, census: Census): Finding[] {
-  const { nodes, operators, listed, run, pods } = snapshot;
-  const wanting = operators.some(
-    (one) => /^(ingress|console|authentication|monitoring)$/.test(one.name) && !holds(one, 'Available'),
-  );
-  const needed =
-    wanting || run?.outcome === 'failed' || pods.some(({ status }) => status === 'Pending') || operators.length === 0;
-  if (
-    !listed.has('Node') ||
-    nodes.some(({ runsWorkloads }) => runsWorkloads !== false) ||
-    !needed ||
-    census.workers.wanted === 0
-  )
-    return [];
-  if (nodes.length === 0 && listed.has('Machine')) return [];
+function noWorkersListed(situation: Situation, census: Census): Finding[] {
+  const { nodes, listed } = situation.snapshot;
+  const none = listed.has('Node') && nodes.every(({ runsWorkloads }) => runsWorkloads === false);
+  if (!none || census.workers.wanted === 0 || !wantsWorkers(situation)) return [];
   return [
     {
       code: 'NoWorkers',
-      urgency:
-        nodes.length > 0 && nodes.every(({ created }) => created && 'ago' in created && created.ago > 60 * MINUTE)
-          ? 'act'
-          : 'wait',
+      urgency: nodes.some(({ created }) => situation.clock.over(created, HOUR)) ? 'act' : 'wait',
       message: nodes.length > 0 ? 'No worker has joined, and the masters take no ordinary pods' : 'No Node has joined',
       remedy: NO_WORKERS_REMEDY,
       objects: [],
@@ -204,43 +149,9 @@ function noWorkersListed({ snapshot }: Situation, census: Census): Finding[] {
 }
 
 export function schedulingFindings(situation: Situation, census: Census): Finding[] {
-  const misfits = misfitsIn(situation);
-  const groups = groupBy(misfits, (misfit) =>
+  const groups = groupBy(misfitsIn(situation), (misfit) =>
     onlyMasters(misfit) ? undefined : OBSTACLES.find(({ pattern }) => pattern.test(misfit.reasons)),
   );
-  const findings = [...groups].map(([obstacle, group]): Finding => {
-    const pods = group.flatMap(({ pod }) => pod ?? []);
-    const operators = [...new Set(group.flatMap(({ operator }) => operator ?? []))];
-    const whose = operators.length > 0 ? ` of ${list(operators)}` : '';
-    const urgencies = group.map(({ pod, operator }) => podUrgency({ ...pod, operator }, 'stuck', situation));
-    const cordoned =
-      obstacle?.pattern.test('unschedulable') && obstacle.needs.includes('drain')
-        ? situation.snapshot.nodes.filter((node) => node.cordoned)
-        : [];
-    const headline = obstacle
-      ? `${pods.length > 0 ? subject('Pod', pods, 'fits|fit', whose) : `A pod${whose} fits`} no node, because ${obstacle.because}`
-      : `There is no worker to run the pods${whose}`;
-    return {
-      code: obstacle ? 'PodUnschedulable' : 'NoWorkers',
-      urgency: (['act', 'wait'] as const).find((urgency) => urgencies.includes(urgency)) ?? 'note',
-      message: explained(headline, group[0].reasons),
-      remedy: cordoned[0]
-        ? `Unless it is being updated: oc adm uncordon ${target(cordoned[0])}`
-        : (obstacle?.remedy ?? NO_WORKERS_REMEDY),
-      objects: [...refs('Node', cordoned), ...refs('Pod', pods)],
-      evidence: group.slice(0, 3).map((misfit) => cite(misfit, misfit.reasons)),
-      breaks: [
-        ...(obstacle ? [] : (['workers'] as const)),
-        'placement',
-        ...operators.map((name): Impact => `pods:${name}`),
-      ],
-      needs: [
-        ...operators.map((name): Impact => `placement:${name}`),
-        'bootstrap',
-        ...(obstacle?.needs ?? ['joining']),
-        ...(obstacle ? [] : (['missing-workers'] as const)),
-      ],
-    };
-  });
-  return [...inventoryFinding(situation, misfits), ...findings, ...noWorkersListed(situation, census)];
+  const findings = [...groups].map(([obstacle, group]) => misfitFinding(obstacle, group, situation));
+  return [...findings, ...noWorkersListed(situation, census)];
 }

@@ -108,6 +108,17 @@ describe('slow is not broken', () => {
   ])('%s', (_, change, expected) => expect(outcome(change(new Cluster()))).toBe(expected));
 });
 
+it.each([
+  ['Draining', 1, 'progressing MachineDeleting'],
+  ['DrainBlocked', 1, 'progressing DrainBlocked'],
+  ['DrainBlocked', 21, 'needs-action DrainBlocked'],
+])('a deleted Machine that is %s after %i minutes', (reason, minutes, expected) => {
+  const cluster = new Cluster()
+    .edit('MachineSet', 'worker', ({ spec }) => spec.replicas--)
+    .edit('Machine', 'worker-0', ({ metadata }) => (metadata.deletionTimestamp = ago(minutes)));
+  expect(outcome(cluster.setCondition('Machine', 'worker-0', 'Drained', 'False', { reason }))).toBe(expected);
+});
+
 describe('pools', () => {
   const rolling = () => pool({}, condition('Updating', 'True', { minutes: 30 }));
 
