@@ -2,11 +2,12 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { buildWeb } from './build-web.mjs';
 
 const outdir = process.env.SLIPWAY_DIST ?? 'dist';
 
 rmSync(outdir, { recursive: true, force: true });
-const { metafile } = await build({
+const program = build({
   entryPoints: { slipway: 'src/cli/main.ts' },
   outdir,
   bundle: true,
@@ -15,17 +16,22 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20.19',
   // write-file-atomic seeds its temporary names with it.
-  define: { __filename: 'import.meta.url' },
+  define: { __filename: 'import.meta.url', 'process.env.NODE_ENV': '"production"' },
+  // The views bring their styles with them, and the HTML report takes those from the browser's build.
+  loader: { '.css': 'empty' },
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
   logLevel: 'warning',
   banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
 });
+const builds = await Promise.all([program, buildWeb(join(outdir, 'web'))]);
 writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');
 
 const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  builds
+    .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
 );
 const notices = [...bundled].map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

@@ -4,7 +4,10 @@ import { statSync } from 'node:fs';
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
-  execFileSync('npm', ['ci', '--include=dev', '--ignore-scripts'], { stdio: ['ignore', 2, 2] });
+const installed = modified('node_modules/.package-lock.json');
+if (installed < modified('package-lock.json')) {
+  // PatternFly is 50,000 files, which `npm ci` would delete and unpack again for any change of the lock.
+  const command = installed ? ['install', '--no-save'] : ['ci'];
+  execFileSync('npm', [...command, '--include=dev', '--ignore-scripts'], { stdio: ['ignore', 2, 2] });
 }
 await import('./build.mjs');

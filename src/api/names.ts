@@ -12,6 +12,12 @@ export const INSTALL_CONFIG = { namespace: 'kube-system', name: 'cluster-config-
 /** `data.status` is `complete` once the control plane is up. */
 export const BOOTSTRAP_STATUS = { namespace: 'kube-system', name: 'bootstrap' } as const;
 
+/** The console's `tls.crt` and `tls.key`, and under its user's name the hash of that user's password. */
+export const CONSOLE_SECRET = { namespace: CONSOLE_NAMESPACE, name: 'console-access' } as const;
+export const CONSOLE_USER = 'kubeadmin';
+/** `ca-bundle.crt` is the authority that signed the console's certificate. */
+export const INGRESS_CA = { namespace: 'openshift-config-managed', name: 'default-ingress-cert' } as const;
+
 /** A ClusterVersion whose `status.desired.image` starts with this is run by Slipway's operators. */
 export const RELEASE_IMAGE_PREFIX = 'slipway/release:';
 

@@ -28,6 +28,8 @@ export const Csrs = clusterScoped<core.CertificateSigningRequest>(
   'CertificateSigningRequest',
 );
 export const Crds = clusterScoped<core.CustomResourceDefinition>('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+export const Roles = namespaced('rbac.authorization.k8s.io/v1', 'Role');
+export const RoleBindings = namespaced('rbac.authorization.k8s.io/v1', 'RoleBinding');
 export const ClusterRoles = clusterScoped('rbac.authorization.k8s.io/v1', 'ClusterRole');
 export const ClusterRoleBindings = clusterScoped('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding');
 

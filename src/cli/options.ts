@@ -26,10 +26,14 @@ export function wholeNumber(text: string): number {
 }
 
 /** A time without a zone would mean different things on different machines. */
-export function time(text: string): number {
+function time(text: string): number {
   const ms = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/.test(text)
     ? Date.parse(text)
     : Number.NaN;
   if (Number.isNaN(ms)) throw new InvalidArgumentError('Give a time with its zone, such as 2027-01-31T09:30:00Z.');
   return ms;
+}
+
+export function atOption(): Option {
+  return new Option('--at <time>', 'count ages from this time, not from the time of capture').argParser(time);
 }

@@ -1,14 +1,13 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAgentCommands } from './commands/agent.ts';
-import { addCiCommands } from './commands/ci.ts';
+import { addConsoleCommand } from './commands/console.ts';
 import { addDaemonCommands } from './commands/daemons.ts';
 import { addDiagnose } from './commands/diagnose.ts';
 import { addImageCommands } from './commands/image.ts';
 import { addInventoryCommands } from './commands/inventory.ts';
 import { addInstallCommands } from './commands/install.ts';
 import { addGatherCommand } from './commands/gather.ts';
-import { addMonitorCommand } from './commands/monitor.ts';
 
 /** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
 export function buildProgram(): Command {
@@ -16,8 +15,7 @@ export function buildProgram(): Command {
   addInstallCommands(program);
   addDiagnose(program);
   addInventoryCommands(program);
-  addMonitorCommand(program);
-  addCiCommands(program);
+  addConsoleCommand(program);
   addImageCommands(program);
   addDaemonCommands(program);
   addGatherCommand(program);

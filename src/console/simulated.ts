@@ -5,7 +5,7 @@ import { consoleImageName } from '../node/images/names.ts';
 import type { Workload } from '../node/simulated/pods.ts';
 import { CONSOLE } from '../operators/console/manifests.ts';
 import { LOOPBACK } from '../system/ports.ts';
-import { serveConsole } from './server.ts';
+import { serveInCluster } from './server/in-cluster.ts';
 
 /** The one pod that simulated nodes really run. The console answers while, and only while, one of its pods is on a live node. */
 export function simulatedConsole({ dir, platform }: PlatformRun): Workload {
@@ -15,7 +15,7 @@ export function simulatedConsole({ dir, platform }: PlatformRun): Workload {
   async function listen(signal: AbortSignal): Promise<void> {
     const account = { name: `system:serviceaccount:${CONSOLE.namespace}:${CONSOLE.name}` };
     const connection = await connectAs(account, platform.server, dir.controlPlane);
-    await serveConsole({ connection, hostname: LOOPBACK, port: platform.ports.console, signal });
+    await serveInCluster(connection, { hostname: LOOPBACK, port: platform.ports.console, signal }, 'while-viewed');
   }
 
   function podEnded(pod: AbortSignal): void {

@@ -51,7 +51,7 @@ async function applyPatiently(
 export async function applyManifests(
   client: Client,
   dir: ClusterDirectory,
-  files: readonly ManifestFile[],
+  files: readonly Pick<ManifestFile, 'file' | 'objects'>[],
   signal: AbortSignal,
 ): Promise<void> {
   const patientUntil = Date.now() + PATIENCE;

@@ -1,3 +1,4 @@
+import { CONSOLE_USER } from '../api/names.ts';
 import { Secrets } from '../api/resources.ts';
 import { Client } from '../kube/client.ts';
 import { checkRealNodes } from '../providers/local/real/check.ts';
@@ -9,6 +10,7 @@ import { shellWord } from '../system/text.ts';
 import { scoped } from '../system/waiting.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrapStage, markBootstrapComplete, waitForApi } from './bootstrap.ts';
+import { consoleAccess } from './console-access.ts';
 import { consoleUrl } from './console-probe.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
 import { launch } from './launch.ts';
@@ -53,10 +55,10 @@ export async function bringUp(
 
   const install = async (deadline: AbortSignal): Promise<Conclusion> => {
     await bootstrapStage(log, async () => {
-      await waitForApi(client, log, deadline);
+      const [access] = await Promise.all([consoleAccess(dir, record), waitForApi(client, log, deadline)]);
       const pending = manifests.filter(({ file, digest }) => record.applied[file] !== digest);
+      await applyManifests(client, dir, [access, ...pending], deadline);
       if (pending.length === 0) return;
-      await applyManifests(client, dir, pending, deadline);
       // After its Machine exists, or the token would be ended as belonging to none.
       for (const secret of joinSecrets) await client.apply(Secrets, secret);
       await markBootstrapComplete(client);
@@ -81,6 +83,7 @@ export async function bringUp(
       `To access the cluster as the system:admin user when using 'oc', run 'export KUBECONFIG=${shellWord(dir.kubeconfig)}'`,
     );
     log.info(`Access the web console here: ${await consoleUrl(client)}`);
+    log.info(`Log in to the console as ${CONSOLE_USER}, with the password in ${dir.password}`);
     log.stageTimes();
     return conclusion;
   } finally {

@@ -1,5 +1,6 @@
 import { rootCertificates } from 'node:tls';
 import { EnvHttpProxyAgent, request } from 'undici';
+import { INGRESS_CA } from '../api/names.ts';
 import { ConfigMaps, Consoles } from '../api/resources.ts';
 import type { ConsoleProbe } from '../health/install.ts';
 import { unlessStatus } from '../kube/api-error.ts';
@@ -9,27 +10,25 @@ import { messageOf } from '../system/errors.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { scoped } from '../system/waiting.ts';
 
-const INGRESS_CA = { namespace: 'openshift-config-managed', name: 'default-ingress-cert' };
-
 export async function consoleUrl(client: Client): Promise<string | undefined> {
   return (await client.get(Consoles, { name: 'cluster' }))?.status?.consoleURL || undefined;
 }
 
-/** OpenShift's routes are signed by the cluster's own ingress authority, unless its owner has replaced it. */
-async function trustedFor(client: Client, url: string): Promise<string[] | undefined> {
-  if (!url.startsWith('https:')) return undefined;
+/** A console is signed by the cluster's own authority, unless its owner has replaced that. No public one signs for loopback. */
+async function trustedFor(client: Client, url: URL): Promise<string[] | undefined> {
+  if (url.protocol !== 'https:') return undefined;
   const ingress = (await unlessStatus(403, client.get(ConfigMaps, INGRESS_CA)))?.data?.['ca-bundle.crt'];
-  return ingress ? [...rootCertificates, ingress] : undefined;
+  return ingress ? [...(url.hostname === LOOPBACK ? [] : rootCertificates), ingress] : undefined;
 }
 
-/** Asks the console for its health over HTTP, from here, with no credentials. */
+/** Asks the console for its health, from here, with no credentials. Its certificate is verified. */
 export async function probeConsole(client: Client, signal: AbortSignal): Promise<ConsoleProbe> {
   let url: string | undefined;
   try {
     url = await consoleUrl(client);
     if (url === undefined) return { state: 'failed', reason: 'Console `cluster` gives no URL yet' };
     const health = new URL('/health', url);
-    const tls = { ca: await trustedFor(client, url) };
+    const tls = { ca: await trustedFor(client, health) };
     const dispatcher = new EnvHttpProxyAgent({
       connect: tls,
       requestTls: tls,

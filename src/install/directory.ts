@@ -33,6 +33,7 @@ export interface ClusterRecord {
 export class ClusterDirectory {
   readonly path: string;
   readonly kubeconfig: string;
+  readonly password: string;
   readonly metadata: string;
   readonly installLog: string;
   readonly state: string;
@@ -46,6 +47,7 @@ export class ClusterDirectory {
   constructor(path: string) {
     this.path = resolve(path);
     this.kubeconfig = join(this.path, 'auth', 'kubeconfig');
+    this.password = join(this.path, 'auth', 'kubeadmin-password');
     this.metadata = join(this.path, 'metadata.json');
     this.installLog = join(this.path, '.openshift_install.log');
     this.state = join(this.path, 'state');

@@ -51,7 +51,7 @@ export async function destroyCluster(dir: ClusterDirectory, record: ClusterRecor
   const state = (await listFolder(dir.state))
     .map((name) => join(dir.state, name))
     .filter((path) => path !== dir.recordFile);
-  for (const path of [dir.kubeconfig, dir.metadata, ...state, dir.recordFile])
+  for (const path of [dir.kubeconfig, dir.password, dir.metadata, ...state, dir.recordFile])
     await rm(path, { recursive: true, force: true });
   for (const path of [dir.state, dirname(dir.kubeconfig), ...MANIFEST_FOLDERS.map((folder) => join(dir.path, folder))])
     await removeIfEmpty(path);

@@ -14,6 +14,8 @@ export interface Subject {
   readonly groups?: readonly string[];
   /** The names and addresses that it may serve under. Without any, it is only a client. */
   readonly hosts?: readonly string[];
+  /** It cannot be presented as a client's, so its key opens nothing. */
+  readonly servesOnly?: boolean;
 }
 
 export const LIFETIME = 3650 * DAY;
@@ -62,7 +64,10 @@ export async function issue(authority: KeyPair, subject: Subject): Promise<KeyPa
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension(subject.hosts ? [serverAuth, clientAuth] : [clientAuth]),
+      new x509.ExtendedKeyUsageExtension([
+        ...(subject.hosts ? [serverAuth] : []),
+        ...(subject.servesOnly ? [] : [clientAuth]),
+      ]),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
       ...hostExtensions(subject),
     ],

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { clusterConsole, firstScene } from '../support/console.ts';
 import { IMAGE, leftovers, machineSettings, namespacesOf, pod, RealCluster, realConfig } from './real-cluster.ts';
 
 const MACHINES = '--namespace=openshift-machine-api';
@@ -60,10 +61,15 @@ describe('a new cluster', () => {
     expect(readFileSync(`/proc/${programOn(odd.metadata.name, '/kubelet')}/net/fib_trie`, 'utf8')).toContain(address);
   });
 
-  test('serves the console from a pod', async () => {
-    const response = await fetch((await cluster.get('consoles.config.openshift.io', 'cluster')).status.consoleURL);
-    expect(response.status).toBe(200);
-    expect(await response.text()).toMatch(/healthy/i);
+  test('serves the console from a pod, behind a login that holds on any replica', async () => {
+    const web = await clusterConsole(cluster);
+    expect(await web.status('/api/scene')).toBe(401);
+    const cookie = await web.logIn();
+    await cluster.oc(['delete', 'pod', '--namespace=openshift-console', '--all']);
+    const report = async () => (await firstScene((await web.ask('/api/scene', { cookie })).body)).report;
+    await expect
+      .poll(() => report().catch(String), { interval: 1000 })
+      .toMatchObject({ verdict: 'healthy', unchecked: [] });
   });
 
   test('imports an image onto every node, and the newest under a tag wins', async () => {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { dirOption, kubeconfigOption, wholeNumber } from '../options.ts';
+import { dirOption, kubeconfigOption } from '../options.ts';
 
 /** The commands that run until they are stopped. */
 export function addDaemonCommands(program: Command): void {
@@ -14,15 +14,6 @@ export function addDaemonCommands(program: Command): void {
     .addOption(new Option('--platform <dir>').hideHelp())
     .addOption(new Option('--supervised <connection>').hideHelp())
     .action(async (options) => (await import('../actions/operator.ts')).operator(options));
-
-  program
-    .command('console')
-    .description("serve a page with a cluster's report, on loopback")
-    .addOption(dirOption())
-    .addOption(kubeconfigOption())
-    .option('--port <port>', 'the port to listen on', wholeNumber, 9000)
-    .addOption(new Option('--in-cluster').hideHelp())
-    .action(async (options) => (await import('../actions/console.ts')).showConsole(options));
 
   program
     .command('platform', { hidden: true })

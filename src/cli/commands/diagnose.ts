@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { DiagnoseOptions } from '../actions/diagnose.ts';
-import { dirOption, kubeconfigOption, outputOption, time } from '../options.ts';
+import { atOption, dirOption, kubeconfigOption, outputOption } from '../options.ts';
 
 export function addDiagnose(program: Command): void {
   program
@@ -12,7 +12,7 @@ export function addDiagnose(program: Command): void {
     )
     .addOption(dirOption())
     .addOption(kubeconfigOption())
-    .option('--at <time>', 'count ages from this time, not from the time of capture', time)
+    .addOption(atOption())
     .addOption(outputOption(['text', 'json', 'junit', 'html']))
     .addHelpText(
       'after',

@@ -1,24 +1,26 @@
 import { groupOf } from '../../api/meta.ts';
-import { CONSOLE_NAMESPACE, CONSOLE_NODE_PORT, Label } from '../../api/names.ts';
+import { CONSOLE_NAMESPACE, CONSOLE_NODE_PORT, CONSOLE_SECRET, Label } from '../../api/names.ts';
 import {
   ClusterRoles,
   Deployments,
   DisruptionBudgets,
   Namespaces,
+  RoleBindings,
+  Roles,
   ServiceAccounts,
   Services,
 } from '../../api/resources.ts';
 import { EVIDENCE_KINDS } from '../../evidence/kinds.ts';
 import { wanted } from '../runtime/keep-applied.ts';
 import type { Wanted } from '../runtime/operator.ts';
-import { bindClusterRole } from '../runtime/rbac.ts';
+import { bindClusterRole, RBAC_GROUP } from '../runtime/rbac.ts';
 
 export const CONSOLE = { namespace: CONSOLE_NAMESPACE, name: 'console' } as const;
 const ROLE = 'slipway:console';
-const PORT = 8080;
+const PORT = 8443;
 const labels = { app: 'console' };
 
-/** The console may read what the health rules read, and nothing else. */
+/** Besides its own Secret, the console may read what the health rules read, and nothing else. */
 function readRules(): object[] {
   return EVIDENCE_KINDS.map(({ resource, fieldSelector }) => ({
     apiGroups: [groupOf(resource.apiVersion)],
@@ -29,12 +31,17 @@ function readRules(): object[] {
 }
 
 export function consoleManifests(): Wanted[] {
-  const ports = [{ name: 'http', port: 80, targetPort: PORT, nodePort: CONSOLE_NODE_PORT }];
+  const ports = [{ name: 'https', port: 443, targetPort: PORT, nodePort: CONSOLE_NODE_PORT }];
+  const account = { kind: 'ServiceAccount', ...CONSOLE } as const;
+  const ownSecret = { apiGroups: [''], resources: ['secrets'], resourceNames: [CONSOLE_SECRET.name], verbs: ['get'] };
+  const roleRef = { apiGroup: RBAC_GROUP, kind: Roles.kind, name: CONSOLE.name };
   return [
     wanted(Namespaces, { name: CONSOLE.namespace }),
     wanted(ServiceAccounts, CONSOLE),
     wanted(ClusterRoles, { name: ROLE }, { rules: readRules() }),
-    bindClusterRole(ROLE, ROLE, { kind: 'ServiceAccount', ...CONSOLE }),
+    bindClusterRole(ROLE, ROLE, account),
+    wanted(Roles, CONSOLE, { rules: [ownSecret] }),
+    wanted(RoleBindings, CONSOLE, { roleRef, subjects: [account] }),
     wanted(DisruptionBudgets, CONSOLE, { spec: { maxUnavailable: 1, selector: { matchLabels: labels } } }),
     wanted(Services, CONSOLE, { spec: { type: 'NodePort', selector: labels, ports } }),
   ];
@@ -47,13 +54,13 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
     effect: 'NoExecute',
     tolerationSeconds: 30,
   });
-  const health = { httpGet: { path: '/health', port: PORT } };
+  const health = { httpGet: { path: '/health', port: PORT, scheme: 'HTTPS' } };
   const container = {
     name: 'console',
     image,
     imagePullPolicy: 'Never',
     command: ['slipway', 'console', '--in-cluster', '--port', String(PORT)],
-    ports: [{ name: 'http', containerPort: PORT }],
+    ports: [{ name: 'https', containerPort: PORT }],
     startupProbe: { ...health, periodSeconds: 1, failureThreshold: 120 },
     readinessProbe: { ...health, periodSeconds: 5, timeoutSeconds: 5 },
     resources: { requests: { cpu: '10m', memory: '64Mi' } },

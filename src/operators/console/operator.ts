@@ -71,7 +71,7 @@ export function consoleOperator(release: Release, platform: LocalPlatform | unde
     manifests: consoleManifests(),
     controllers: [
       keepApplied('ConsoleDeployment', [deployment]),
-      publishUrl(`http://${LOOPBACK}:${platform.ports.console}`),
+      publishUrl(`https://${LOOPBACK}:${platform.ports.console}`),
     ],
     checks: [deploymentCheck],
   };

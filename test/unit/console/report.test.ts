@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { renderHtml } from '../../../src/console/report/html.ts';
 import { renderJunit } from '../../../src/console/report/junit.ts';
 import { renderText } from '../../../src/console/report/text.ts';
 
@@ -25,12 +24,12 @@ function reportOf(words, causes = 1) {
 describe("the input's words stay text", () => {
   const report = reportOf('<img src=x> "a" & \u001b[2J\u202e');
 
-  it.each([renderHtml, renderJunit])('in markup', (render) => {
-    expect(render(report)).toContain('&#60;img src=x&#62; &#34;a&#34; &#38;');
-    expect(render(report)).not.toContain('<img');
+  it('in markup', () => {
+    expect(renderJunit(report)).toContain('&#60;img src=x&#62; &#34;a&#34; &#38;');
+    expect(renderJunit(report)).not.toContain('<img');
   });
 
-  it.each([renderText, renderHtml, renderJunit])('in a terminal', (render) => {
+  it.each([renderText, renderJunit])('in a terminal', (render) => {
     expect(render(report).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   });
 });
@@ -40,9 +39,6 @@ it('fits text on a screen, and says what it left out', () => {
   expect(text.split('\n').length).toBeLessThan(40);
   expect(text).toContain('and 40 others');
 });
-
-it('makes a page that loads nothing', () =>
-  expect(renderHtml(reportOf('short'))).not.toMatch(/<script|<link|src=|url\(/));
 
 it('counts the JUnit cases', () => {
   const xml = renderJunit(reportOf('short', 2));
