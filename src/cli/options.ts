@@ -26,7 +26,7 @@ export function wholeNumber(text: string): number {
 }
 
 /** A time without a zone would mean different things on different machines. */
-function time(text: string): number {
+export function time(text: string): number {
   const ms = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/.test(text)
     ? Date.parse(text)
     : Number.NaN;
