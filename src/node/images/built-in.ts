@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { DAY } from '../../system/duration.ts';
+import { MINUTE } from '../../system/duration.ts';
 import { listFolder, unlessMissing } from '../../system/files.ts';
 import { entryFile } from '../../system/self.ts';
 import { findProgram, SYSTEM_PATH } from '../agent/programs.ts';
@@ -14,7 +14,8 @@ import { type ImageSpec, writeImage } from './oci.ts';
 export const PAUSE_PROGRAMS = ['env', 'sleep', 'mkdir', 'rm'];
 const NOBODY = '65534:65534';
 const APP = '/opt/slipway/app';
-const KEPT_UNUSED = DAY;
+/** When an image is built, those unused for this long are removed: every build of Slipway has one as large as Node. */
+const KEPT_UNUSED = 10 * MINUTE;
 
 /** Each program and library keeps its path, so that one which finds its libraries beside itself still does. */
 async function carrying(programs: readonly string[]): Promise<{ files: Record<string, string>; env: string[] }> {
