@@ -5,6 +5,8 @@ import { build } from 'esbuild';
 import { buildWeb } from './build-web.mjs';
 
 const outdir = process.env.SLIPWAY_DIST ?? 'dist';
+// A build with a higher revision can be rolled out to a cluster under the same Kubernetes.
+const revision = JSON.stringify(process.env.SLIPWAY_REVISION) ?? 'undefined';
 
 rmSync(outdir, { recursive: true, force: true });
 const program = build({
@@ -16,7 +18,11 @@ const program = build({
   platform: 'node',
   target: 'node20.19',
   // write-file-atomic seeds its temporary names with it.
-  define: { __filename: 'import.meta.url', 'process.env.NODE_ENV': '"production"' },
+  define: {
+    __filename: 'import.meta.url',
+    'process.env.NODE_ENV': '"production"',
+    'process.env.SLIPWAY_REVISION': revision,
+  },
   // The views bring their styles with them, and the HTML report takes those from the browser's build.
   loader: { '.css': 'empty' },
   minifyWhitespace: true,

@@ -114,7 +114,7 @@ export interface CertificateSigningRequest extends KubeObject {
 }
 
 export interface Deployment extends KubeObject {
-  spec?: { replicas?: number };
+  spec?: { replicas?: number; template?: { spec: PodSpec } };
   status?: {
     observedGeneration?: number;
     replicas?: number;

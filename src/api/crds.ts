@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import * as config from './config.ts';
 import { controlPlaneMachineSet, machine, machineHealthCheck, machineSet } from './machine.ts';
+import { machineConfig, machineConfigPool } from './machine-config.ts';
 import { groupOf, type Manifest, manifestOf, type Resource } from './meta.ts';
+import { Config } from './node-updates.ts';
 import * as resources from './resources.ts';
 
 interface Column {
@@ -106,6 +108,30 @@ const DEFINITIONS: readonly Definition[] = [
       age,
     ],
     scale,
+  },
+  {
+    resource: resources.MachineConfigs,
+    schema: machineConfig,
+    shortNames: ['mc'],
+    columns: [
+      column('GeneratedByController', `.metadata.annotations['${Config.renderedBy.replaceAll('.', '\\.')}']`),
+      column('IgnitionVersion', '.spec.config.ignition.version'),
+      age,
+    ],
+  },
+  {
+    resource: resources.MachineConfigPools,
+    schema: machineConfigPool,
+    shortNames: ['mcp'],
+    columns: [
+      column('Config', '.status.configuration.name'),
+      ...['Updated', 'Updating', 'Degraded'].map(state),
+      column('MachineCount', '.status.machineCount', 'integer'),
+      column('ReadyMachineCount', '.status.readyMachineCount', 'integer'),
+      column('UpdatedMachineCount', '.status.updatedMachineCount', 'integer'),
+      column('DegradedMachineCount', '.status.degradedMachineCount', 'integer'),
+      age,
+    ],
   },
 ];
 

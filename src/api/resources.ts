@@ -2,6 +2,7 @@
 import type { ClusterOperator, ClusterVersion, ConsoleConfig, Infrastructure, Scheduler } from './config.ts';
 import type * as core from './core.ts';
 import type { ControlPlaneMachineSet, Machine, MachineHealthCheck, MachineSet } from './machine.ts';
+import type { MachineConfig, MachineConfigPool } from './machine-config.ts';
 import type { KubeObject, Resource } from './meta.ts';
 
 export function clusterScoped<T extends KubeObject>(apiVersion: string, kind: string, plural?: string): Resource<T> {
@@ -45,3 +46,5 @@ export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>(
   'machine.openshift.io/v1',
   'ControlPlaneMachineSet',
 );
+export const MachineConfigs = clusterScoped<MachineConfig>('machineconfiguration.openshift.io/v1', 'MachineConfig');
+export const MachineConfigPools = clusterScoped<MachineConfigPool>(MachineConfigs.apiVersion, 'MachineConfigPool');

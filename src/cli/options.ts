@@ -5,6 +5,12 @@ export function outputOption(formats: readonly string[] = ['text', 'json']): Opt
   return new Option('-o, --output <format>', 'output format').choices(formats).default('text');
 }
 
+export function logLevelOption(): Option {
+  return new Option('--log-level <level>', 'what to show on standard error')
+    .choices(['debug', 'info', 'warn', 'error'])
+    .default('info');
+}
+
 export function dirOption(): Option {
   return new Option('--dir <dir>', 'the cluster directory');
 }

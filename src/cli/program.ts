@@ -10,11 +10,13 @@ import { addInventoryCommands } from './commands/inventory.ts';
 import { addInstallCommands } from './commands/install.ts';
 import { addGatherCommand } from './commands/gather.ts';
 import { addMonitorCommand } from './commands/monitor.ts';
+import { addUpgradeCommand } from './commands/upgrade.ts';
 
 /** Each file in commands/ declares commands and loads their code only when one runs, which keeps `--help` fast. */
 export function buildProgram(): Command {
   const program = new Command('slipway').description(manifest.description).version(manifest.version).exitOverride();
   addInstallCommands(program);
+  addUpgradeCommand(program);
   addDiagnose(program);
   addInventoryCommands(program);
   addConsoleCommand(program);

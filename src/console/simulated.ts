@@ -26,7 +26,7 @@ export function simulatedConsole({ dir, platform }: PlatformRun): Workload {
   }
 
   return async ({ metadata, spec }, signal) => {
-    if (metadata.namespace !== CONSOLE_NAMESPACE || spec.containers[0]?.image !== consoleImageName(platform.release))
+    if (metadata.namespace !== CONSOLE_NAMESPACE || !spec.containers[0]?.image?.startsWith(consoleImageName('')))
       return;
     pods.add(signal);
     signal.addEventListener('abort', () => podEnded(signal), { once: true });

@@ -7,7 +7,7 @@ import {
   NODE_LEASE_NAMESPACE,
   OPERATOR_LEASE,
 } from '../api/names.ts';
-import { BareMetalHosts, MachineConfigPools } from '../api/observed.ts';
+import { BareMetalHosts } from '../api/observed.ts';
 import * as api from '../api/resources.ts';
 
 export interface EvidenceKind {
@@ -42,7 +42,7 @@ export const EVIDENCE_KINDS: readonly EvidenceKind[] = [
   { resource: api.Pods, namespace: CONSOLE_NAMESPACE, install: true },
   { resource: api.Pods, fieldSelector: 'status.phase!=Succeeded', install: false },
   { resource: api.MachineHealthChecks, namespace: MACHINE_NAMESPACE, install: false },
-  { resource: MachineConfigPools, install: false },
+  { resource: api.MachineConfigPools, install: false },
   { resource: api.DisruptionBudgets, install: false },
   { resource: api.Events, fieldSelector: 'type=Warning', install: false },
 ];

@@ -46,7 +46,8 @@ export async function bringUp(
   );
 
   const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
-  log.info(`Starting cluster ${record.infraID}: Kubernetes ${record.release} on ${plan.nodes} nodes`);
+  const version = (await dir.platform.updatedVersion()) ?? record.release;
+  log.info(`Starting cluster ${record.infraID}: Kubernetes ${version} on ${plan.nodes} nodes`);
   const { connection, joinSecrets, startedAt } = await log.stage('Machine Provisioning', () =>
     launch(dir, record, binaries.dir),
   );

@@ -99,7 +99,11 @@ export function clusterManifests(record: ClusterRecord, { redacted }: PlannedIns
     ],
     [
       'manifests/cvo-overrides.yaml',
-      manifestOf(api.ClusterVersions, { name: 'version' }, { spec: { clusterID: record.clusterID } }),
+      manifestOf(
+        api.ClusterVersions,
+        { name: 'version' },
+        { spec: { clusterID: record.clusterID, channel: 'stable' } },
+      ),
     ],
     ['manifests/openshift-config-namespace.yaml', manifestOf(api.Namespaces, { name: CONFIG_NAMESPACE })],
     ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [

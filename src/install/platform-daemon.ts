@@ -1,14 +1,18 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { controlPlaneServices } from '../node/control-plane/services.ts';
 import type { Workload } from '../node/simulated/pods.ts';
 import { supervise } from '../node/supervisor.ts';
+import { HostReleases } from '../node/update/host-releases.ts';
 import { Client } from '../kube/client.ts';
 import { untilAnswering } from '../kube/ready.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { refuseEgress } from '../providers/local/egress.ts';
 import { runHosts } from '../providers/local/hosts.ts';
 import { startRealDriver } from '../providers/local/real/driver.ts';
+import { deliverReleases } from '../providers/local/releases.ts';
 import { simulatedDriver } from '../providers/local/simulated-driver.ts';
+import { CONTROL_PLANE_PROGRAMS } from '../release/programs.ts';
 import { SECOND } from '../system/duration.ts';
 import type { Log } from '../system/log.ts';
 import { LOOPBACK } from '../system/ports.ts';
@@ -43,12 +47,27 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
   // A socket's path is short, and the directory's may not be.
   process.chdir(dir.controlPlane);
   await refuseEgress(EGRESS_SOCKET, signal);
+  const supervisor = { owner: dir.owner(record), logDir: dir.logs, log };
+  const releases = await HostReleases.open({
+    shelf: dir.platform.shelf,
+    stateFile: join(dir.controlPlane, 'releases.json'),
+    version: platform.release,
+    binDir,
+    programs: ['etcd', ...CONTROL_PLANE_PROGRAMS],
+    api: { server, ca },
+    supervisor,
+    signal,
+  });
   const hosts = async (): Promise<void> => {
     // Kubelets that started sooner would be deep in their back-off by the time the server answers.
     await untilAnswering(new Client({ server, ca }, { signal }), signal);
-    await runHosts(dir.platform, simulatedDriver(workload, log, signal), { disks: dir.disks, log, signal });
+    await runHosts(dir.platform, simulatedDriver({ workload, releases, log }, signal), {
+      disks: dir.disks,
+      log,
+      signal,
+    });
   };
-  await Promise.all([supervise(services, { owner: dir.owner(record), logDir: dir.logs, log }, signal), hosts()]);
+  await Promise.all([supervise(releases.follow(services), supervisor, signal), hosts()]);
 }
 
 /** Hosts in Linux namespaces, the first of which runs the control plane. */
@@ -74,6 +93,7 @@ export async function runPlatform(
   const owner = dir.owner(record);
   await scoped(stop, undefined, async (signal, end) => {
     const run = { dir, record, platform, log, signal };
+    deliverReleases(dir.platform, log, signal);
     const watchDirectory = async (): Promise<void> => {
       while (!signal.aborted && existsSync(dir.recordFile)) await pause(2 * SECOND, signal);
       end();

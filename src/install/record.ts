@@ -91,7 +91,8 @@ export async function recordFor(
 ): Promise<ClusterRecord> {
   const { plan, rehearsal } = request;
   if (existing?.phase === 'launched') {
-    refuseChanges(dir, existing, request);
+    const namesUpdate = request.release === (await dir.platform.updatedVersion());
+    refuseChanges(dir, existing, namesUpdate ? { ...request, release: existing.release } : request);
     return { ...existing, plan };
   }
   if (!existing) await refuseForeignFiles(dir);

@@ -11,6 +11,8 @@ import { aborted, backoff, pause, scoped } from '../system/waiting.ts';
 export interface Service extends DaemonSpec {
   /** Runs before each start, to wait for what the process needs. If it throws, it is tried again. */
   readonly before?: (signal: AbortSignal) => Promise<void>;
+  /** Asked at each start, since an update moves the program. */
+  readonly current?: () => Pick<DaemonSpec, 'command' | 'args'>;
 }
 
 /** A process that keeps ending, in its own last words. */
@@ -80,7 +82,7 @@ export async function supervise(
   async function runOnce(service: Service, logFile: string, stillUp: () => Promise<void>): Promise<string> {
     await service.before?.(signal);
     signal.throwIfAborted();
-    const child = await startDaemon(owner, service, logFile);
+    const child = await startDaemon(owner, { ...service, ...service.current?.() }, logFile);
     log.info(`started ${service.name} as process ${child.pid}`);
     const ticker = setInterval(() => void stillUp(), STABLE);
     await scoped(signal, undefined, (scope) => Promise.race([once(child, 'exit'), aborted(scope)]));

@@ -7,7 +7,7 @@ import { MANAGED, wanted } from './runtime/keep-applied.ts';
 import type { Wanted } from './runtime/operator.ts';
 
 /** Two sets of controllers on one cluster would undo each other's work, and ours would fail its Machines. */
-async function refuseOpenShift(client: Client): Promise<void> {
+export async function refuseOpenShift(client: Client): Promise<void> {
   const [version, machineControllers] = await Promise.all([
     client.get(ClusterVersions, { name: 'version' }),
     client.get(Deployments, { namespace: MACHINE_NAMESPACE, name: 'machine-api-controllers' }),

@@ -8,19 +8,23 @@ import { leadWhileElected, releaseLease } from '../kube/leader.ts';
 import { SERVING, untilAnswering } from '../kube/ready.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
+import { localSupply } from '../providers/local/releases.ts';
 import type { PlatformStore } from '../providers/local/store.ts';
 import { unattachedProvider } from '../providers/local/unattached.ts';
 import type { Provider } from '../providers/provider.ts';
+import type { ReleaseSupply } from '../providers/release-supply.ts';
 import { DEFAULT_RELEASE, findRelease, type Release } from '../release/releases.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { scoped } from '../system/waiting.ts';
-import { clusterVersionController } from './cluster-version/controller.ts';
+import { agentsController, clusterVersionController } from './cluster-version/controller.ts';
+import { withRollout } from './cluster-version/host-parts.ts';
 import { consoleOperator } from './console/operator.ts';
 import { controlPlaneOperators } from './control-plane/operators.ts';
 import { controlPlaneMachineSetOperator } from './control-plane-machine-set/operator.ts';
 import { machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
+import { machineConfigOperator } from './machine-config/operator.ts';
 import { prepareCluster } from './prepare.ts';
 import type { Operator } from './runtime/operator.ts';
 import { runOperator } from './runtime/run-operator.ts';
@@ -38,14 +42,20 @@ export interface OperatorOptions {
   readonly log: Log;
 }
 
-function allOperators(release: Release, provider: Provider, platform: LocalPlatform | undefined): Operator[] {
+function allOperators(
+  release: Release,
+  provider: Provider,
+  platform: LocalPlatform | undefined,
+  supply?: ReleaseSupply,
+): Operator[] {
   return [
-    ...controlPlaneOperators(),
+    ...controlPlaneOperators().map((operator) => withRollout(operator, release)),
     machineApiOperator(provider),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
     storageOperator(platform?.nodes),
     consoleOperator(release, platform),
+    machineConfigOperator(release, supply),
   ];
 }
 
@@ -82,14 +92,23 @@ export async function runOperators(
     // Opened for each term, since another leader may have made instances in between.
     const provider = store ? await LocalProvider.open(store) : unattachedProvider;
     const environment = { client, cache: new Cache(client, term), log, signal: term };
-    const operators = allOperators(release, provider, platform).filter(({ name }) => only?.includes(name) ?? true);
-    for (const operator of operators) runOperator(operator, release.version, environment);
+    const supply = store && localSupply(store);
+    const operators = allOperators(release, provider, platform, supply).filter(
+      ({ name }) => only?.includes(name) ?? true,
+    );
+    for (const operator of operators) runOperator(operator, release, environment);
     if (only?.includes(CLUSTER_VERSION) ?? true) {
       const manifests = [...basics, ...operators.flatMap((operator) => operator.manifests)];
       runController(
-        clusterVersionController({ release, manifests, operators: operators.map(({ name }) => name) }),
+        clusterVersionController({
+          installed: release,
+          manifests,
+          operators: operators.map(({ name }) => name),
+          supply,
+        }),
         environment,
       );
+      runController(agentsController, environment);
     }
   });
 }

@@ -7,6 +7,7 @@ import { leadWhileElected } from '../../src/kube/leader.ts';
 import { prepareCluster } from '../../src/operators/prepare.ts';
 import { working } from '../../src/operators/runtime/operator.ts';
 import { runOperator } from '../../src/operators/runtime/run-operator.ts';
+import { findRelease } from '../../src/release/releases.ts';
 import { silentLog } from '../../src/system/log.ts';
 import { startApiServer } from '../support/api-server.ts';
 import { conditionOf } from '../support/machines.ts';
@@ -116,7 +117,7 @@ test('a controller that never reports makes its operator Unknown, by name', asyn
   ];
   runOperator(
     { name: 'partly', manifests: [], controllers: [], checks },
-    '1',
+    findRelease('1.34.3'),
     { client, cache: new Cache(client, signal), log: silentLog, signal },
     1000,
   );

@@ -14,7 +14,7 @@ import { interruption } from '../interrupt.ts';
 import { printJson } from '../output.ts';
 import { connectTo, type TargetOptions } from '../target.ts';
 
-interface Shared {
+export interface Shared {
   readonly output: 'text' | 'json';
   readonly logLevel: 'debug' | 'info' | 'warn' | 'error';
 }
@@ -37,7 +37,7 @@ function fail(error: unknown, { output }: Shared, log: InstallLog): void {
 }
 
 /** Runs a command that gives either a verdict on the cluster, or a sentence that says what it did. */
-async function run(options: Shared, work: (run: Run) => Promise<Conclusion | string>): Promise<void> {
+export async function run(options: Shared, work: (run: Run) => Promise<Conclusion | string>): Promise<void> {
   const log = new InstallLog(options.logLevel === 'warn' ? 'warning' : options.logLevel);
   const signal = interruption();
   try {

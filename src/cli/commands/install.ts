@@ -1,16 +1,12 @@
-import { type Command, Option } from 'commander';
-import { dirOption, duration, kubeconfigOption, outputOption, wholeNumber } from '../options.ts';
+import type { Command } from 'commander';
+import { dirOption, duration, kubeconfigOption, logLevelOption, outputOption, wholeNumber } from '../options.ts';
 
 type Actions = typeof import('../actions/install.ts');
 
 function action(command: Command, pick: (actions: Actions) => (...args: never[]) => Promise<void>): void {
   command
     .addOption(outputOption())
-    .addOption(
-      new Option('--log-level <level>', 'what to show on standard error')
-        .choices(['debug', 'info', 'warn', 'error'])
-        .default('info'),
-    )
+    .addOption(logLevelOption())
     .action(async (...args) => pick(await import('../actions/install.ts'))(...(args as never[])));
 }
 

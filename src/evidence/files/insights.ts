@@ -1,7 +1,6 @@
 // The Insights operator has a layout of its own, and leaves the type out of most objects.
 import type { Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
-import { MachineConfigPools } from '../../api/observed.ts';
 import * as api from '../../api/resources.ts';
 
 /** Where each kind lies. Archives before 4.7 have no `.json` endings. */
@@ -11,7 +10,7 @@ const PLACES: readonly (readonly [string, Resource])[] = [
   ['config/clusteroperator/*', api.ClusterOperators],
   ['config/node/*', api.Nodes],
   ['config/certificatesigningrequests/*', api.Csrs],
-  ['config/machineconfigpools/*', MachineConfigPools],
+  ['config/machineconfigpools/*', api.MachineConfigPools],
   ['config/machines/*/*', api.Machines],
   ['config/controlplanemachinesets/*/*', api.ControlPlaneMachineSets],
   ['config/pdbs/*/*', api.DisruptionBudgets],

@@ -4,7 +4,7 @@ import { findCondition } from '../../api/conditions.ts';
 import type { ClusterOperator, ClusterVersion } from '../../api/config.ts';
 import type { ConfigMap, Event, Lease, Pod, PodDisruptionBudget } from '../../api/core.ts';
 import { RELEASE_IMAGE_PREFIX } from '../../api/names.ts';
-import type { MachineConfigPool } from '../../api/observed.ts';
+import type { MachineConfigPool } from '../../api/machine-config.ts';
 import type * as facts from '../../health/snapshot.ts';
 import { SECOND } from '../../system/duration.ts';
 import { conditionsOf, countOf, factOf, isBehind, momentOf, textOf, timeOf } from './fields.ts';

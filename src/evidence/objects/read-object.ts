@@ -1,7 +1,7 @@
 import type { Condition } from '../../api/conditions.ts';
 import { groupOf, type KubeObject, keyOf, type Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
-import { BareMetalHosts, MachineConfigPools } from '../../api/observed.ts';
+import { BareMetalHosts } from '../../api/observed.ts';
 import * as api from '../../api/resources.ts';
 import type { Facts } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
@@ -45,7 +45,7 @@ const READERS = new Map<string, Reader>([
   reader(api.Csrs, (csr, source) => adding('csrs', machines.csrFact(csr, source))),
   reader(api.ClusterVersions, (version, source) => adding('versions', cluster.versionFact(version, source))),
   reader(api.ClusterOperators, (operator, source) => adding('operators', cluster.operatorFact(operator, source))),
-  reader(MachineConfigPools, (pool, source) => adding('pools', cluster.poolFact(pool, source))),
+  reader(api.MachineConfigPools, (pool, source) => adding('pools', cluster.poolFact(pool, source))),
   reader(api.DisruptionBudgets, (budget, source) => adding('budgets', cluster.budgetFact(budget, source))),
   reader(api.Leases, (lease, source) => adding('leases', cluster.leaseFact(lease, source))),
   reader(api.Pods, (pod, source) => (inPlatform(pod) ? adding('pods', cluster.podFact(pod, source)) : undefined)),

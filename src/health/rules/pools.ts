@@ -1,4 +1,5 @@
 // MachineConfigPools, and the Nodes that hold them up.
+import { Config } from '../../api/node-updates.ts';
 import { HOUR } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { cite, citeAll, citeCondition, type Finding, holds, refs, target, when } from '../finding.ts';
@@ -11,6 +12,10 @@ const DAEMON_LOG =
   'oc logs -n openshift-machine-config-operator -l k8s-app=machine-config-daemon -c machine-config-daemon';
 const DEGRADED_TYPES = ['RenderDegraded', 'NodeDegraded', 'Degraded'];
 
+function retryAdvice(node: NodeFact): string {
+  return `Correct or delete the MachineConfig, or repair the host and have it try again: oc annotate node ${target(node)} --overwrite ${Config.state}=Working`;
+}
+
 function progressOf({ updated, machines }: PoolFact): string {
   return updated === undefined || machines === undefined ? '' : ` at ${updated} of ${machines} nodes`;
 }
@@ -19,9 +24,10 @@ export function isDegraded({ configState }: NodeFact): boolean {
   return configState === 'Degraded' || configState === 'Unreconcilable';
 }
 
-/** A Node's own word on why it cannot take its configuration. */
+/** A Node's own word on why it cannot take its configuration. Ours say what holds a drain up before they give up on it. */
 function degradedNodeFindings({ snapshot }: Situation): Finding[] {
-  const groups = groupBy(snapshot.nodes.filter(isDegraded), ({ configReason }) => recognise(configReason)?.signature);
+  const held = snapshot.nodes.filter((node) => isDegraded(node) || (node.draining && node.configReason));
+  const groups = groupBy(held, ({ configReason }) => recognise(configReason)?.signature);
   return [...groups].map(([known, nodes]) => {
     const pools = [...new Set(nodes.flatMap(({ pool }) => pool ?? []))];
     const where = pools.length > 0 ? ` in pool ${list(pools)}` : '';
@@ -29,9 +35,9 @@ function degradedNodeFindings({ snapshot }: Situation): Finding[] {
       known?.code === 'DrainBlocked' ? snapshot.budgets.filter(({ allowed, pods }) => allowed === 0 && pods !== 0) : [];
     return {
       code: known?.code ?? 'NodeConfigDegraded',
-      urgency: 'act',
+      urgency: nodes.some(isDegraded) ? 'act' : 'wait',
       message: explained(subject('Node', nodes, `cannot be updated${where}`), nodes[0].configReason),
-      remedy: known?.remedy ?? `Read the daemon's log: ${DAEMON_LOG}`,
+      remedy: known?.remedy ?? (nodes[0].bootedAs ? retryAdvice(nodes[0]) : `Read the daemon's log: ${DAEMON_LOG}`),
       objects: [
         ...refs('Node', nodes),
         ...nodes.flatMap(({ configReason }) => namedIn(configReason, known)),
@@ -82,7 +88,8 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     first &&
     !moving &&
     parked.length >= (pool.maxUnavailable ?? 1) &&
-    !situation.clock.within(first.conditions.Ready?.since, HOUR / 12)
+    // Ours is uncordoned before it counts as updated, so a cordon at rest is somebody's choice.
+    (situation.ours || !situation.clock.within(first.conditions.Ready?.since, HOUR / 12))
   ) {
     return {
       ...about,
@@ -99,7 +106,7 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     code: 'PoolUpdating',
     urgency: situation.clock.over(pool.conditions.Updating?.since, allowance) ? 'act' : 'wait',
     message: `Pool ${pool.name} is updating${progressOf(pool)}`,
-    remedy: `Nodes drain and reboot in turn. If the count stops rising, read: ${DAEMON_LOG}`,
+    remedy: `Nodes drain and reboot in turn. If the count stops rising, read: ${situation.ours ? 'oc adm upgrade status' : DAEMON_LOG}`,
     needs: ['drain', 'node-config', ...when(allUpdated, 'node')],
   };
 }

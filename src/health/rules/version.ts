@@ -1,3 +1,4 @@
+import { HOST_UPDATE_FAILED } from '../../api/node-updates.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { cite, citeCondition, type Finding, holds, refs } from '../finding.ts';
 import { recognise } from '../signatures/recognise.ts';
@@ -70,7 +71,8 @@ function progress(version: VersionFact, situation: Situation): Finding[] {
     ];
   }
   if (failing) {
-    const brief = operatorClock.within(Failing?.since, 5 * MINUTE) && !/exceeded/.test(Progressing?.message ?? '');
+    const final = Failing?.reason === HOST_UPDATE_FAILED || /exceeded/.test(Progressing?.message ?? '');
+    const brief = operatorClock.within(Failing?.since, 5 * MINUTE) && !final;
     const headline = phase === 'updating' ? 'The update is failing' : 'The release cannot be kept applied';
     return [
       {

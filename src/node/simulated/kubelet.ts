@@ -8,9 +8,12 @@ import { messageOf } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
 import { scoped } from '../../system/waiting.ts';
 import type { JoinConfig } from '../join-config.ts';
+import { updateFollower } from '../update/follower.ts';
+import type { HostReleases } from '../update/host-releases.ts';
 import { obtainCertificate } from './certificates.ts';
 import { nodeLease, nodeStatus } from './node-status.ts';
 import { podRunner, type Workload } from './pods.ts';
+import { simulatedUpdates } from './updatable.ts';
 
 export interface SimulatedHost {
   readonly config: JoinConfig;
@@ -19,6 +22,8 @@ export interface SimulatedHost {
   /** Whether the machine itself went down, and not just the whole simulation with it. */
   readonly rebooted: boolean;
   readonly workload: Workload;
+  /** Those of the one control plane. */
+  readonly releases: HostReleases;
   readonly log: Log;
 }
 
@@ -27,7 +32,7 @@ export interface SimulatedHost {
  * it joins with its token, and from then on uses only its own certificate, under the Node authorizer.
  */
 export async function startSimulatedKubelet(
-  { config, disk, rebooted, workload, log }: SimulatedHost,
+  { config, disk, rebooted, workload, releases, log }: SimulatedHost,
   signal: AbortSignal,
 ): Promise<void> {
   const { server, ca } = config;
@@ -46,8 +51,13 @@ export async function startSimulatedKubelet(
   );
   const client = new Client({ server, ca, ...credentials }, { signal });
   const environment = { client, cache: new Cache(client, signal), log, signal };
-  for (const controller of [nodeStatus(config, rebooted), nodeLease(config), podRunner(config, workload)]) {
-    runController(controller, environment);
-  }
+  const updates = await simulatedUpdates(config, disk, releases);
+  const controllers = [
+    nodeStatus(config, rebooted, updates),
+    nodeLease(config),
+    podRunner(config, workload),
+    updateFollower(config.nodeName, updates),
+  ];
+  for (const controller of controllers) runController(controller, environment);
   await obtain('serving', client);
 }

@@ -1,17 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { isTrue, setConditions, statusOf } from '../../api/conditions.ts';
 import type { Node } from '../../api/core.ts';
+import type { Labels } from '../../api/meta.ts';
 import { Leases, Nodes } from '../../api/resources.ts';
 import { NODE_LEASE_NAMESPACE } from '../../api/names.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { microTime } from '../../kube/leader.ts';
 import { SECOND, timestamp } from '../../system/duration.ts';
 import type { JoinConfig } from '../join-config.ts';
+import { partAnnotations } from '../update/follower.ts';
+import type { SimulatedUpdates } from './updatable.ts';
 
 const RESOURCES = { cpu: '4', memory: '16Gi', 'ephemeral-storage': '120Gi', pods: '250' };
 const LEASE_SECONDS = 40;
 
-function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: Node['status']): Node['status'] {
+interface Identity {
+  readonly bootID: string;
+  readonly kubeletVersion: string;
+}
+
+function statusFor(config: JoinConfig, identity: Identity, ready: boolean, before: Node['status']): Node['status'] {
   const now = Date.now();
   const conditions = [
     { type: 'MemoryPressure', status: 'False', reason: 'KubeletHasSufficientMemory' },
@@ -34,8 +42,7 @@ function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: N
     allocatable: { ...before?.allocatable, ...RESOURCES },
     conditions: setConditions(before?.conditions, conditions, now),
     nodeInfo: {
-      bootID,
-      kubeletVersion: `v${config.release}`,
+      ...identity,
       operatingSystem: 'linux',
       architecture: 'amd64',
       osImage: 'Slipway simulated node',
@@ -44,7 +51,7 @@ function statusFor(config: JoinConfig, bootID: string, ready: boolean, before: N
   };
 }
 
-function newNode(config: JoinConfig, bootID: string): Node {
+function newNode(config: JoinConfig, identity: Identity, annotations: Labels): Node {
   const { nodeName: name, providerID, taints } = config;
   const labels = {
     'kubernetes.io/hostname': name,
@@ -53,14 +60,14 @@ function newNode(config: JoinConfig, bootID: string): Node {
     ...config.labels,
   };
   return {
-    metadata: { name, labels },
+    metadata: { name, labels, annotations },
     spec: { providerID, taints: [...taints] },
-    status: statusFor(config, bootID, true, undefined),
+    status: statusFor(config, identity, true, undefined),
   };
 }
 
 /** Registers the Node and keeps it Ready. Like a real kubelet, it registers once for each boot. */
-export function nodeStatus(config: JoinConfig, rebooted: boolean): Controller {
+export function nodeStatus(config: JoinConfig, rebooted: boolean, host: SimulatedUpdates): Controller {
   const { nodeName: name } = config;
   const bootID = randomUUID();
   return {
@@ -72,10 +79,13 @@ export function nodeStatus(config: JoinConfig, rebooted: boolean): Controller {
       enqueue(name);
       return async () => {
         const node = nodes.get(name);
+        const identity = { bootID, kubeletVersion: `v${host.kubeletVersion()}` };
+        const reported = node?.status?.nodeInfo;
+        const isStale = reported?.bootID !== bootID || reported.kubeletVersion !== identity.kubeletVersion;
         if (!node) {
-          if (!registered) nodes.assume(await client.create(Nodes, newNode(config, bootID)));
-        } else if (node.status?.nodeInfo?.bootID !== bootID || !isTrue(node.status.conditions, 'Ready')) {
-          const status = statusFor(config, bootID, !starting, node.status);
+          if (!registered) nodes.assume(await client.create(Nodes, newNode(config, identity, partAnnotations(host))));
+        } else if (isStale || !isTrue(node.status?.conditions, 'Ready')) {
+          const status = statusFor(config, identity, !starting, node.status);
           nodes.assume(await client.update(Nodes, { ...node, status }, 'status'));
         }
         registered = true;

@@ -76,13 +76,16 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
       leavesDeadNode('not-ready'),
     ],
     // Required, since the pods are placed while only the first master is Ready, and one reboot would then take both.
-    affinity: {
-      podAntiAffinity: {
-        requiredDuringSchedulingIgnoredDuringExecution: [
-          { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } },
-        ],
-      },
-    },
+    affinity:
+      replicas === 1
+        ? undefined
+        : {
+            podAntiAffinity: {
+              requiredDuringSchedulingIgnoredDuringExecution: [
+                { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } },
+              ],
+            },
+          },
     securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 },
     terminationGracePeriodSeconds: 5,
     containers: [container],
@@ -90,7 +93,10 @@ export function consoleDeployment(image: string, replicas: number): Wanted {
   return wanted(Deployments, CONSOLE, {
     spec: {
       replicas,
-      strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } },
+      // A lone pod is replaced only once its successor serves.
+      strategy: {
+        rollingUpdate: replicas === 1 ? { maxSurge: 1, maxUnavailable: 0 } : { maxSurge: 0, maxUnavailable: 1 },
+      },
       selector: { matchLabels: labels },
       template: { metadata: { labels }, spec: pod },
     },

@@ -8,8 +8,9 @@ import { consoleImageName } from '../../node/images/names.ts';
 import type { LocalPlatform } from '../../providers/local/driver.ts';
 import type { Release } from '../../release/releases.ts';
 import { LOOPBACK } from '../../system/ports.ts';
-import { keepApplied, MANAGED } from '../runtime/keep-applied.ts';
-import { type Assessment, broken, type Check, type Operator, working } from '../runtime/operator.ts';
+import { Applier, MANAGED } from '../runtime/keep-applied.ts';
+import { type Assessment, broken, type Check, type Operator, type Wanted, working } from '../runtime/operator.ts';
+import { watchRelease } from '../runtime/operator-release.ts';
 import { CONSOLE, consoleDeployment, consoleManifests } from './manifests.ts';
 
 const CONFIG = 'cluster';
@@ -31,13 +32,36 @@ function assess(deployment: Deployment | undefined): Assessment {
   return { ...working('PodsAvailable', counts), progressing: short, degraded: short };
 }
 
-const deploymentCheck: Check = {
-  name: 'Deployment',
-  setup: ({ cache, watch }) => {
-    const deployments = watch(cache.informer(Deployments, { labelSelector: MANAGED }));
-    return () => assess(deployments.get(keyOf(CONSOLE)));
-  },
-};
+/** A Deployment that has every pod on this image. */
+function runs(deployment: Deployment | undefined, image: string): boolean {
+  const { replicas, updatedReplicas, availableReplicas, observedGeneration } = deployment?.status ?? {};
+  return (
+    deployment?.spec?.template?.spec.containers[0]?.image === image &&
+    observedGeneration === deployment.metadata.generation &&
+    updatedReplicas === replicas &&
+    availableReplicas === replicas
+  );
+}
+
+/** Keeps the Deployment of the console's release applied, and says how it is. */
+function deploymentCheck(installed: Release, replicas: number): Check {
+  const manifestOf = ({ version }: Release): Wanted => consoleDeployment(consoleImageName(version), replicas);
+  return {
+    name: 'Deployment',
+    setup: (context) => {
+      const release = watchRelease(context, CONSOLE.name, installed);
+      const applier = new Applier(context, [manifestOf(installed)], (id) => id);
+      const deployments = context.cache.informer(Deployments, { labelSelector: MANAGED });
+      return async () => {
+        const wanted = release();
+        await applier.ensure(manifestOf(wanted));
+        const deployment = deployments.get(keyOf(CONSOLE));
+        const reached = wanted.version === installed.version || runs(deployment, consoleImageName(wanted.version));
+        return { ...assess(deployment), reached: reached && wanted.image };
+      };
+    },
+  };
+}
 
 /** Says where the console is, in the object where OpenShift does. */
 function publishUrl(consoleURL: string): Controller {
@@ -65,14 +89,10 @@ export function consoleOperator(release: Release, platform: LocalPlatform | unde
       checks: [{ name: 'Deployment', setup: () => () => idle }],
     };
   }
-  const deployment = consoleDeployment(consoleImageName(release.version), Math.min(2, platform.masters));
   return {
     name: 'console',
     manifests: consoleManifests(),
-    controllers: [
-      keepApplied('ConsoleDeployment', [deployment]),
-      publishUrl(`https://${LOOPBACK}:${platform.ports.console}`),
-    ],
-    checks: [deploymentCheck],
+    controllers: [publishUrl(`https://${LOOPBACK}:${platform.ports.console}`)],
+    checks: [deploymentCheck(release, Math.min(2, platform.masters))],
   };
 }

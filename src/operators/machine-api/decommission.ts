@@ -6,7 +6,7 @@ import { Nodes } from '../../api/resources.ts';
 import type { Outcome } from '../../kube/controller.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { SECOND } from '../../system/duration.ts';
-import { drain } from './drain.ts';
+import { drain, drainRetry } from '../runtime/drain.ts';
 import { findLink } from './link.ts';
 import { amend, hookCondition, type MachineContext, met, report, unmet } from './machine-pass.ts';
 
@@ -24,12 +24,6 @@ async function drainCondition(context: MachineContext, machine: Machine, node: N
   return state.done ? met('Drained', 'Drain finished successfully') : unmet('Drained', state.reason, state.message);
 }
 
-/** Eviction can only be retried, not watched. The pace slows as the drain goes on. */
-function retryDelay(machine: Machine): number {
-  const elapsed = Date.now() - Date.parse(machine.metadata.deletionTimestamp ?? '');
-  return Math.min(5 * SECOND, Math.max(100, elapsed / 10));
-}
-
 /** Takes a deleted Machine apart: preDrain hooks, drain, preTerminate hooks, instance, Node, finalizer. */
 export async function decommission(context: MachineContext, deleted: Machine): Promise<Outcome> {
   const { client, provider, nodes, machines } = context;
@@ -44,7 +38,8 @@ export async function decommission(context: MachineContext, deleted: Machine): P
     if (drained.reason !== 'Draining' && drained.message !== before?.message) {
       recordEvent(context, machine, { type: 'Warning', reason: 'DrainBlocked', message: drained.message ?? '' });
     }
-    return drained.reason === 'HookPresent' ? undefined : { after: retryDelay(machine) };
+    const elapsed = Date.now() - Date.parse(machine.metadata.deletionTimestamp ?? '');
+    return drained.reason === 'HookPresent' ? undefined : { after: drainRetry(elapsed) };
   }
   if (!isTrue(machine.status?.conditions, 'Terminable')) return undefined;
 

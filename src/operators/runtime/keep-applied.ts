@@ -1,5 +1,5 @@
 import { type KubeObject, keyOf, manifestOf, type ObjectMeta, type Resource } from '../../api/meta.ts';
-import type { Context, Controller } from '../../kube/controller.ts';
+import type { Context } from '../../kube/controller.ts';
 import type { Informer } from '../../kube/informer.ts';
 import type { Wanted } from './operator.ts';
 
@@ -48,22 +48,4 @@ export class Applier {
     const applied = await this.#context.client.apply(resource, object);
     informer?.assume(applied);
   }
-}
-
-/** A controller that creates fixed objects and undoes changes to them. */
-export function keepApplied(name: string, objects: readonly Wanted[]): Controller {
-  const byId = new Map(objects.map((entry) => [idOf(entry), entry]));
-  return {
-    name,
-    concurrency: objects.length,
-    setup: (context) => {
-      const applier = new Applier(context, objects, (id) => id);
-      for (const id of byId.keys()) context.enqueue(id);
-      return async (id) => {
-        const entry = byId.get(id);
-        if (entry) await applier.ensure(entry);
-        return undefined;
-      };
-    },
-  };
 }

@@ -8,6 +8,7 @@ export interface Member {
   /** Why it has nothing to say yet, if it has not. */
   readonly silence: () => string | undefined;
   readonly conditions: () => Condition[];
+  readonly reached?: () => Assessment['reached'];
 }
 
 const SHOWN_ERRORS = 5;
@@ -50,6 +51,7 @@ export function startCheck({ name, setup }: Check, environment: Environment, onC
   });
   return {
     name,
+    reached: () => latest?.reached,
     silence: () => (latest ? undefined : (state.waitingFor() ?? state.errors()[0] ?? 'its first pass has not ended')),
     conditions: () => [
       syncCondition(name, state),

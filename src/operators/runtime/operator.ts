@@ -14,6 +14,8 @@ export interface Assessment {
   readonly degraded: Finding;
   /** Assess again after this long, even if nothing that is watched changes. */
   readonly after?: number;
+  /** From a check of something that an update changes: the image of the release that it runs, or false on the way. */
+  readonly reached?: string | false;
 }
 
 /** Looks at something real, and says how it is. It runs at the start, and when anything that it watches changes. */
@@ -40,7 +42,7 @@ export interface Operator {
 
 const FINE: Finding = { status: false, reason: 'AsExpected' };
 
-export function working(reason: string, message: string): Assessment {
+export function working(reason: string, message?: string): Assessment {
   return { available: { status: true, reason, message }, progressing: FINE, degraded: FINE };
 }
 

@@ -3,13 +3,18 @@ import { groupOf } from '../../api/meta.ts';
 import { ClusterOperators } from '../../api/resources.ts';
 import { type Controller, type Environment, runController } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
+import type { Release } from '../../release/releases.ts';
 import { SECOND } from '../../system/duration.ts';
 import { type Member, startCheck, startController } from './members.ts';
 import type { Operator } from './operator.ts';
+import { RELEASE_IMAGE, watchRelease } from './operator-release.ts';
 import { DEGRADED_INERTIA, UNION_TYPES, unite } from './union.ts';
 
 /** How long the last leader's conditions may stand while this one's controllers start. */
 const REPORT_DEADLINE = 25 * SECOND;
+
+/** `oc adm upgrade status` counts only operators that have such an annotation. */
+const IN_RELEASE = { 'include.release.openshift.io/self-managed-high-availability': 'true' };
 
 const UPGRADEABLE: Condition = { type: 'Upgradeable', status: 'True', reason: 'AsExpected', message: 'All is well' };
 
@@ -27,7 +32,7 @@ function inputsOf({ name, silence, conditions }: Member): Condition[] {
 /** Runs an operator's controllers and checks, and keeps its ClusterOperator true to what they say. */
 export function runOperator(
   operator: Operator,
-  version: string,
+  installed: Release,
   environment: Environment,
   deadlineMs = REPORT_DEADLINE,
 ): void {
@@ -41,7 +46,9 @@ export function runOperator(
 
   const status: Controller = {
     name: `ClusterOperator ${name}`,
-    setup: ({ client, cache, watch, enqueue }) => {
+    setup: (context) => {
+      const { client, cache, watch, enqueue } = context;
+      const release = watchRelease(context, name, installed, () => [name]);
       const operators = watch(cache.informer(ClusterOperators), ({ metadata }) =>
         metadata.name === name ? [name] : [],
       );
@@ -56,7 +63,9 @@ export function runOperator(
       return async () => {
         const current =
           operators.get(name) ??
-          operators.assume(await client.apply(ClusterOperators, { metadata: { name }, spec: {} }));
+          operators.assume(
+            await client.apply(ClusterOperators, { metadata: { name, annotations: IN_RELEASE }, spec: {} }),
+          );
         const now = Date.now();
         if (now < deadline && members.some(({ silence }) => silence() !== undefined)) return { after: deadline - now };
 
@@ -70,7 +79,13 @@ export function runOperator(
           [...unions.map(({ condition }) => condition), UPGRADEABLE],
           now,
         );
-        const versions = isTrue(conditions, 'Available') ? [{ name: 'operator', version }] : current.status?.versions;
+        const { version, image } = release();
+        const reported = [
+          { name: 'operator', version },
+          { name: RELEASE_IMAGE, version: image },
+        ];
+        const reached = isTrue(conditions, 'Available') && members.every((one) => (one.reached?.() ?? image) === image);
+        const versions = reached ? reported : current.status?.versions;
         await writeStatus(client, operators, current, { conditions, versions, relatedObjects });
 
         const maturesAt = unions.find((union) => union.maturesAt !== undefined)?.maturesAt;

@@ -50,7 +50,8 @@ export class LocalProvider implements Provider {
   ): Promise<Instance> {
     const existing = await this.find(machine);
     if (existing) return existing;
-    const platform = await this.#store.settings();
+    const settings = await this.#store.settings();
+    const platform = { ...settings, release: (await this.#store.updatedVersion()) ?? settings.release };
     const bare = this.#place(machine, platform, await this.#faultFor(machine, platform));
     try {
       const userData =

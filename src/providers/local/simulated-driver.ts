@@ -1,15 +1,16 @@
-import { startSimulatedKubelet } from '../../node/simulated/kubelet.ts';
-import type { Workload } from '../../node/simulated/pods.ts';
+import { type SimulatedHost, startSimulatedKubelet } from '../../node/simulated/kubelet.ts';
 import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
-import type { Log } from '../../system/log.ts';
 import { pause } from '../../system/waiting.ts';
 import type { Driver } from './driver.ts';
 
 const REBOOT_TIME = 2 * SECOND;
 
 /** Machines that are each a simulated kubelet inside this process. */
-export function simulatedDriver(workload: Workload, log: Log, signal: AbortSignal): Driver {
+export function simulatedDriver(
+  shared: Pick<SimulatedHost, 'workload' | 'releases' | 'log'>,
+  signal: AbortSignal,
+): Driver {
   const powered = new Map<string, AbortController>();
   const halted = new Set<string>();
   signal.addEventListener('abort', () => powered.forEach((power) => power.abort()), { once: true });
@@ -20,8 +21,8 @@ export function simulatedDriver(workload: Workload, log: Log, signal: AbortSigna
       powered.set(id, power);
       const rebooted = halted.delete(id);
       if (rebooted) await pause(REBOOT_TIME, power.signal);
-      startSimulatedKubelet({ config, disk, rebooted, workload, log }, power.signal).catch((error: unknown) => {
-        if (!power.signal.aborted) log.error(`${name}: ${messageOf(error)}`);
+      startSimulatedKubelet({ ...shared, config, disk, rebooted }, power.signal).catch((error: unknown) => {
+        if (!power.signal.aborted) shared.log.error(`${name}: ${messageOf(error)}`);
       });
     },
     async halt({ id }) {

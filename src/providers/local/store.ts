@@ -1,6 +1,7 @@
 import { mkdirSync, watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Release } from '../../release/releases.ts';
 import { listFolder, readJson, writeJson } from '../../system/files.ts';
 import type { Instance } from '../provider.ts';
 import type { LocalInstance, LocalPlatform } from './driver.ts';
@@ -15,6 +16,18 @@ export interface InstanceStatus extends Pick<Instance, 'state' | 'message'> {
   readonly instance: LocalInstance;
   /** The last power request that has been carried out. */
   readonly request?: string;
+}
+
+/** A release that the cluster wants on its hosts. */
+export interface ReleaseOrder {
+  readonly release: Release;
+  readonly id: string;
+}
+
+/** The last order that the daemon has dealt with, and why it could not be filled, if so. */
+export interface ReleaseDelivery {
+  readonly id: string;
+  readonly problem?: string;
 }
 
 /** A folder with one JSON file for each name. */
@@ -69,6 +82,12 @@ export class PlatformStore {
   readonly power: Records<PowerRequest>;
   /** Written by the daemon. */
   readonly status: Records<InstanceStatus>;
+  /** Written by the operators. */
+  readonly releaseOrders: Records<ReleaseOrder>;
+  /** Written by the daemon. */
+  readonly releaseDeliveries: Records<ReleaseDelivery>;
+  /** The release folders of updates, which every host sees. */
+  readonly shelf: string;
 
   constructor(dir: string) {
     this.dir = dir;
@@ -76,6 +95,18 @@ export class PlatformStore {
     this.faults = new Records(join(dir, 'faults'));
     this.power = new Records(join(dir, 'power'));
     this.status = new Records(join(dir, 'status'));
+    this.releaseOrders = new Records(join(dir, 'release-orders'));
+    this.releaseDeliveries = new Records(join(dir, 'release-deliveries'));
+    this.shelf = join(dir, 'releases');
+  }
+
+  /** The version that an update has moved new machines to, if one has. Written by the operators. */
+  updatedVersion(): Promise<string | undefined> {
+    return readJson(join(this.dir, 'version.json'));
+  }
+
+  saveUpdatedVersion(version: string): Promise<void> {
+    return writeJson(join(this.dir, 'version.json'), version);
   }
 
   async settings(): Promise<LocalPlatform> {

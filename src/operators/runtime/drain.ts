@@ -1,12 +1,13 @@
 import pMap from 'p-map';
 import { findCondition } from '../../api/conditions.ts';
 import type { Node, Pod } from '../../api/core.ts';
-import { controllerOf, keyOf } from '../../api/meta.ts';
+import { controllerOf, keyOf, type Labels } from '../../api/meta.ts';
 import { Nodes, Pods } from '../../api/resources.ts';
 import { isMasterNode } from '../../api/roles.ts';
 import { isStatus } from '../../kube/api-error.ts';
 import { type Client, pathOf } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';
+import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 
 export type DrainState =
@@ -36,15 +37,21 @@ async function evict(client: Client, { metadata: { name, namespace, uid } }: Pod
   }
 }
 
+/** Eviction can only be retried, not watched. The pace slows as the drain goes on. */
+export function drainRetry(elapsed: number): number {
+  return Math.min(5 * SECOND, Math.max(100, elapsed / 10));
+}
+
 /**
  * Takes one step of a drain: cordons the Node and evicts its pods. `poweredOff` and an unreachable Node mean
- * that no kubelet will confirm that a pod has ended, so that is not waited for.
+ * that no kubelet will confirm that a pod has ended, so that is not waited for. `marks` are annotations that go with the cordon.
  */
 export async function drain(
   client: Client,
   nodes: Informer<Node>,
   node: Node,
   poweredOff: boolean,
+  marks: Labels = {},
 ): Promise<DrainState> {
   const { name } = node.metadata;
   if (!node.spec?.unschedulable) {
@@ -57,7 +64,9 @@ export async function drain(
         reason: 'DrainBlocked',
         message: `masters drain one at a time, and ${other.metadata.name} is cordoned`,
       };
-    nodes.assume(await client.patch(Nodes, { name }, { spec: { unschedulable: true } }));
+    nodes.assume(
+      await client.patch(Nodes, { name }, { metadata: { annotations: marks }, spec: { unschedulable: true } }),
+    );
   }
   const { items } = await client.list(Pods, { fieldSelector: `spec.nodeName=${name}` });
   const pods = items.filter((pod) => !belongsToNode(pod));

@@ -1,0 +1,200 @@
+import { basename, join } from 'node:path';
+import { CONTROL_PLANE_PARTS, type Part } from '../../api/node-updates.ts';
+import { Client } from '../../kube/client.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { untilAnswering } from '../../kube/ready.ts';
+import { sha256Of } from '../../release/cache.ts';
+import { InRelease, releaseFolder, releasesOn, verifyRelease } from '../../release/folder.ts';
+import { PROGRAMS } from '../../release/programs.ts';
+import { compareVersions, parseRelease, REVISION, type Release } from '../../release/releases.ts';
+import { messageOf } from '../../system/errors.ts';
+import { readJson, writeJson } from '../../system/files.ts';
+import { entryFile } from '../../system/self.ts';
+import { scoped } from '../../system/waiting.ts';
+import type { Service, SupervisorOptions } from '../supervisor.ts';
+import { restart, type Works } from './restart.ts';
+
+/** `kubelet` stands for kube-proxy too. */
+type Movable = Part | 'kubelet';
+
+export interface ReleaseState {
+  /** The release from whose folder each part runs. A part that is not here runs as the host was made. */
+  readonly moved: Partial<Record<Movable, Release>>;
+  /** Slipway's code that the agent is trying out, and how often it has been started. */
+  readonly trial?: { readonly release: Release; readonly starts: number };
+}
+
+export interface HostSetup {
+  /** The folder in which release folders arrive. */
+  readonly shelf: string;
+  readonly stateFile: string;
+  /** What the host was made with. */
+  readonly version: string;
+  readonly binDir: string;
+  /** Those of a release's programs that this host runs. */
+  readonly programs: readonly string[];
+  /** Its own API server, if it runs the control plane. */
+  readonly api?: Connection;
+  /** Given to a host that wants a release's images. */
+  readonly importImage?: (archive: string) => Promise<void>;
+  readonly supervisor: SupervisorOptions;
+  readonly signal: AbortSignal;
+}
+
+export async function readReleaseState(stateFile: string): Promise<ReleaseState> {
+  return (await readJson<ReleaseState>(stateFile)) ?? { moved: {} };
+}
+
+/**
+ * Which release each of a host's processes runs. A move is written down only once it works,
+ * so a host that loses power in the middle of one comes back on what worked before.
+ */
+export class HostReleases {
+  readonly #setup: HostSetup;
+  readonly #verified = new Map<string, Promise<void>>();
+  #state: ReleaseState;
+  /** Where the next start of each part comes from, which runs ahead of the state during a move. */
+  readonly #launching: ReleaseState['moved'];
+  #turn: Promise<unknown> = Promise.resolve();
+
+  private constructor(setup: HostSetup, state: ReleaseState) {
+    this.#setup = setup;
+    this.#state = state;
+    this.#launching = { ...state.moved };
+  }
+
+  static async open(setup: HostSetup): Promise<HostReleases> {
+    return new HostReleases(setup, await readReleaseState(setup.stateFile));
+  }
+
+  get state(): ReleaseState {
+    return this.#state;
+  }
+
+  async save(state: ReleaseState): Promise<void> {
+    await writeJson(this.#setup.stateFile, state);
+    this.#state = state;
+  }
+
+  versionOf(part: Movable): string {
+    const { moved, trial } = this.#state;
+    if (part !== 'slipway') return moved[part]?.version ?? this.#setup.version;
+    // Code that is on trial does not count yet.
+    const own = trial?.release.revision === REVISION ? REVISION - 1 : REVISION;
+    return String(Math.max(moved.slipway?.revision ?? 0, own));
+  }
+
+  parts(controlPlane: boolean): Map<Part, string> {
+    const parts: Part[] = ['slipway', ...(controlPlane ? CONTROL_PLANE_PARTS : [])];
+    return new Map(parts.map((part) => [part, this.versionOf(part)]));
+  }
+
+  /** Makes each service start from the release that its part has reached. */
+  follow(services: readonly Service[]): Service[] {
+    return services.map((service) => ({
+      ...service,
+      current: () => {
+        const { slipway: code, ...programs } = this.#launching;
+        const name = basename(service.command);
+        const release = PROGRAMS.includes(name)
+          ? programs[(name === 'kube-proxy' ? 'kubelet' : name) as never]
+          : undefined;
+        const entry = code && code.revision > REVISION ? this.#path(code, InRelease.entry) : entryFile();
+        return {
+          command: release ? this.#path(release, InRelease.programs, name) : service.command,
+          args: service.args.map((arg) => (arg === entryFile() ? entry : arg)),
+        };
+      },
+    }));
+  }
+
+  /** Each offer is checked afresh, though only once for all the simulated hosts that share this. */
+  readonly verify = (offer: string): Promise<void> => {
+    const { shelf, programs, importImage, signal } = this.#setup;
+    const check = async (): Promise<void> => {
+      const release = parseRelease(offer.split('@')[0]);
+      if (!release) throw new Error(`${offer} does not name a release`);
+      const images = await verifyRelease(shelf, release, { programs, images: importImage !== undefined }, signal);
+      for (const archive of images) await importImage?.(archive);
+    };
+    const checking = this.#verified.get(offer) ?? check();
+    this.#verified.set(offer, checking);
+    checking.catch(() => this.#verified.delete(offer));
+    return checking;
+  };
+
+  /** The release that has this version of the part, verified. */
+  async find(part: Movable, version: string): Promise<Release> {
+    const { shelf } = this.#setup;
+    const release = (await releasesOn(shelf)).find(
+      (one) => (part === 'slipway' ? String(one.revision) : one.version) === version,
+    );
+    if (!release) throw new Error(`no release in ${shelf} has ${part} ${version}`);
+    const offered = [...this.#verified.keys()].findLast((offer) =>
+      offer.startsWith(`${basename(this.#path(release))}@`),
+    );
+    await this.verify(offered ?? basename(this.#path(release)));
+    return release;
+  }
+
+  /** Restarts a part of the control plane, or the operators, on a later version. */
+  readonly take = (part: Part, version: string): Promise<void> => {
+    const taking = async (): Promise<void> => {
+      if (compareVersions(this.versionOf(part), version) >= 0) return;
+      const release = await this.find(part, version);
+      const service = part === 'slipway' ? 'operator' : part;
+      const restarts = this.#setup.api && (part !== 'etcd' || (await this.#bringsOtherEtcd(release)));
+      await this.move(part, release, restarts ? [service] : [], (signal) => this.#apiIsReady(signal));
+    };
+    const turn = this.#turn.then(taking, taking);
+    this.#turn = turn;
+    return turn;
+  };
+
+  /** Restarts the services from `release`. If they do not work, it calls `undo` and restarts them as they were. */
+  async move(
+    part: Movable,
+    release: Release | undefined,
+    services: readonly string[],
+    works: Works,
+    undo?: () => Promise<void>,
+  ): Promise<void> {
+    const { supervisor, signal } = this.#setup;
+    const [before, version] = [this.#launching[part], this.versionOf(part)];
+    this.#launching[part] = release ?? before;
+    try {
+      await restart(services, works, supervisor, signal);
+    } catch (cause) {
+      this.#launching[part] = before;
+      signal.throwIfAborted();
+      await undo?.();
+      const outcome = await restart(services, works, supervisor, signal).then(
+        () => `so the host went back to ${part} ${version}`,
+        (error: unknown) => `and going back to ${part} ${version} failed too (${messageOf(error)})`,
+      );
+      throw new Error(`the update did not work, ${outcome}: ${messageOf(cause)}`, { cause });
+    }
+    if (release) await this.save({ moved: { ...this.#state.moved, [part]: release } });
+  }
+
+  #path(release: Release, ...within: string[]): string {
+    return join(releaseFolder(this.#setup.shelf, release), ...within);
+  }
+
+  /** Releases mostly share their etcd, and then it is left running. */
+  async #bringsOtherEtcd(release: Release): Promise<boolean> {
+    const { binDir, signal } = this.#setup;
+    const running = this.#state.moved.etcd;
+    const folders = [
+      running ? this.#path(running, InRelease.programs) : binDir,
+      this.#path(release, InRelease.programs),
+    ];
+    const [before, after] = await Promise.all(folders.map((folder) => sha256Of(join(folder, 'etcd'), signal)));
+    return before !== after;
+  }
+
+  async #apiIsReady(parent: AbortSignal): Promise<void> {
+    const { api } = this.#setup;
+    if (api) await scoped(parent, undefined, (signal) => untilAnswering(new Client(api, { signal }), signal));
+  }
+}
