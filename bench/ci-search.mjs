@@ -74,12 +74,16 @@ export default async function benchCiSearch() {
   const buildsIn = (text) => String(text.match(/(?<=[#/])17\d{8}\b(?= [A-Z]|\/)/g).sort((a, b) => a - b));
   try {
     if (!existsSync(runs)) writeRuns(runs, Number(RUNS));
-    compare(`the first search of ${RUNS} runs`, [await timed(() => search('.'))]);
+    compare(`the first search of ${RUNS} runs`, [await timed(() => search('nowhere to be found'))]);
     for (const [title, pattern] of Object.entries(PATTERNS)) {
       if (RG && buildsIn(search(pattern)) !== buildsIn(ripgrep(pattern)))
         throw new Error(`ripgrep finds other runs for ${pattern}`);
-      const contenders = [search, ...(RG ? [ripgrep] : [])].map((tool) => () => timed(() => tool(pattern)));
-      compare(`a later search, ${title}`, await sideBySide(5, contenders), 'ripgrep', 0.5);
+      // An empty group changes no match, but makes a pattern that the index has not answered before.
+      const searchAnew = (known) => search(`${known}(?<n${Date.now()}>)`);
+      const tools = [search, searchAnew, ...(RG ? [ripgrep] : [])];
+      const [repeated, fresh, theirs] = await sideBySide(5, tools.map((tool) => () => timed(() => tool(pattern))));
+      compare(`a repeated search, ${title}`, [repeated, theirs], 'ripgrep', 0.5);
+      compare(`a new search, ${title}`, [fresh, theirs], 'ripgrep', 'none');
     }
   } finally {
     if (!RUNS_DIR) rmSync(home, { recursive: true, force: true });

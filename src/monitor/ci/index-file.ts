@@ -4,13 +4,13 @@
 //   the passages
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
-import type { Passage, RunText } from './passages.ts';
+import type { Extract, Passage, RunText } from './passages.ts';
 import type { Problem } from './runs.ts';
 import { mayHold, signatureOf } from './signature.ts';
 import type { Stamp } from './stamps.ts';
 
-/** Change it with the layout, the signatures, or what is extracted from a run. */
-const FORMAT = 0x534c_0001;
+/** Change it with the layout, the signatures, or what is extracted from a run or kept as an answer. */
+export const FORMAT = 0x534c_0001;
 const PREFIX_BYTES = 16;
 const ROW_WORDS = 3;
 
@@ -60,7 +60,7 @@ export function readIndexFile(
   path: string,
   alternatives: readonly (readonly number[])[],
   isCurrent: (stamp: Stamp) => boolean,
-): RunText {
+): Extract {
   const fd = openSync(path, 'r');
   try {
     const [format, sum, tableBytes = 0, notesBytes = 0] = wordsOf(readAt(fd, 0, PREFIX_BYTES), PREFIX_BYTES);
@@ -80,7 +80,7 @@ export function readIndexFile(
       position += length;
       row += ROW_WORDS + words;
     }
-    return { passages, problems };
+    return { passages, problems, stamps };
   } finally {
     closeSync(fd);
   }

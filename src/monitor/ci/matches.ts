@@ -10,6 +10,10 @@ export interface Match extends Origin {
 
 const LONGEST_LINE = 1000;
 
+export function lengthOf(lines: readonly string[]): number {
+  return lines.reduce((sum, line) => sum + line.length + 1, 0);
+}
+
 /** A long line is cut to the part around `position`. */
 function excerpt(line: string, position = 0): string {
   if (line.length <= LONGEST_LINE) return line;

@@ -4,7 +4,7 @@ import { type FailedTest, readJunit } from '../../evidence/ci/junit.ts';
 import { hasCode, messageOf } from '../../system/errors.ts';
 import { MAX_CONTEXT, type TextKind } from './query.ts';
 import type { Problem } from './runs.ts';
-import { type Stamp, stampOf } from './stamps.ts';
+import { isSettled, type Stamp, stampOf } from './stamps.ts';
 
 export interface Origin {
   /** Relative to the run's folder. */
@@ -29,7 +29,7 @@ export interface RunText {
 }
 
 export interface Extract extends RunText {
-  /** Of all that the text was read from. Absent after an error that may not last. */
+  /** Of all that the text was read from. Absent if the text must not be kept: a file is still changing, or an error may not last. */
   readonly stamps?: readonly Stamp[];
 }
 
@@ -72,6 +72,7 @@ function fileText(folder: string, file: string): RunText {
 
 /** Reads a run's build log, or the failures in all the XML beneath its folder. Links to folders are not followed. */
 export function extract(folder: string, kind: TextKind): Extract {
+  const started = Date.now();
   const stamps: Stamp[] = [];
   const texts: RunText[] = [];
   const errors: Problem[] = [];
@@ -95,6 +96,6 @@ export function extract(folder: string, kind: TextKind): Extract {
   return {
     passages: texts.flatMap(({ passages }) => passages),
     problems: [...texts.flatMap(({ problems }) => problems), ...errors],
-    stamps: errors.length === 0 ? stamps : undefined,
+    stamps: errors.length === 0 && stamps.every((stamp) => isSettled(stamp, started)) ? stamps : undefined,
   };
 }

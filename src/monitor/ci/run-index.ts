@@ -1,17 +1,40 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../system/errors.ts';
-import { encodeIndexFile, readIndexFile } from './index-file.ts';
-import type { RunText } from './passages.ts';
+import { hasCode, messageOf } from '../../system/errors.ts';
+import { type Answer, type Answers, encodeAnswers, readAnswers } from './answers.ts';
+import { encodeIndexFile, FORMAT, readIndexFile } from './index-file.ts';
+import type { Extract } from './passages.ts';
+import { requiredWords } from './pattern.ts';
 import type { TextKind } from './query.ts';
-import type { Run } from './runs.ts';
+import type { Builds, Run } from './runs.ts';
 import { hashesOf } from './signature.ts';
-import { isCurrent, isSettled, type Stamp } from './stamps.ts';
+import { isCurrent, type Stamp } from './stamps.ts';
+
+/** All that decides what a search finds in a run. */
+export interface Question {
+  readonly pattern: RegExp;
+  readonly kinds: readonly TextKind[];
+  readonly context: number;
+}
+
+const QUESTIONS_KEPT = 50;
+
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+function keyOf({ job, id }: Run): string {
+  return `${job}/${id}`;
+}
+
+function remove(path: string): void {
+  rmSync(path, { force: true, recursive: true });
+}
 
 /**
- * The text of the runs under one directory, in a file for each run and kind of text. Each file checks itself, and one
- * that fails is made again from its run. So searches need no lock, and a torn write costs only time.
+ * The index of one runs directory, as one search uses it: the text of each run, and the answers of recent searches.
+ * Each file checks itself, and one that fails is made again. So searches need no lock, and a torn write costs only time.
  */
 export class RunIndex {
   /** Why the index could not be brought up to date, if it could not. */
@@ -19,60 +42,100 @@ export class RunIndex {
   readonly folder: string;
   readonly #root: string;
   readonly #alternatives: readonly (readonly number[])[];
+  readonly #answersFile: string;
+  readonly #answers: Answers;
+  #answersChanged = false;
 
-  /** A match holds all the words of one of the `alternatives`. */
-  constructor(cacheDir: string, root: string, alternatives: readonly (readonly string[])[]) {
-    this.folder = join(cacheDir, createHash('sha256').update(realpathSync(root)).digest('hex').slice(0, 32));
+  constructor(cacheDir: string, root: string, { pattern, kinds, context }: Question) {
+    this.folder = join(cacheDir, digest(realpathSync(root)));
     this.#root = root;
-    this.#alternatives = alternatives.map((words) => words.flatMap(hashesOf));
+    this.#alternatives = requiredWords(pattern).map((words) => words.flatMap(hashesOf));
+    this.#answersFile = join(this.folder, 'answers', digest([FORMAT, context, kinds, pattern].join(' ')));
+    this.#answers = readAnswers(this.#answersFile);
+  }
+
+  /** The earlier answer, if the run is as it was and the answer holds its first `limit` matches. */
+  answer(run: Run, limit: number): Answer | undefined {
+    const known = this.#answers.get(keyOf(run));
+    const isEnough = known && (known.limit >= limit || known.matches.length < known.limit);
+    return isEnough && known.stamps?.every(this.#checker(run)) ? known : undefined;
+  }
+
+  keepAnswer(run: Run, answer: Answer): void {
+    if (!answer.stamps) return;
+    this.#answers.set(keyOf(run), answer);
+    this.#answersChanged = true;
   }
 
   /** The passages that may match, or undefined if the run has to be read. */
-  candidates(run: Run, kind: TextKind): RunText | undefined {
-    const runFolder = `${this.#root}/${run.job}/${run.id}`;
+  text(run: Run, kind: TextKind): Extract | undefined {
     try {
-      return readIndexFile(this.#pathOf(run, kind), this.#alternatives, (stamp) => isCurrent(runFolder, stamp));
+      return readIndexFile(this.#textFile(run, kind), this.#alternatives, this.#checker(run));
     } catch {
       return undefined;
     }
   }
 
-  save(run: Run, kind: TextKind, text: RunText, stamps: readonly Stamp[], readAt: number): void {
-    if (this.failure !== undefined || !stamps.every((stamp) => isSettled(stamp, readAt))) return;
+  keepText(run: Run, kind: TextKind, text: Extract): void {
+    const { stamps } = text;
+    if (stamps) this.#write(this.#textFile(run, kind), () => encodeIndexFile(text, stamps));
+  }
+
+  /** Saves the answers, and drops what it holds of runs that are gone. */
+  finish(builds: Builds): void {
+    for (const key of this.#answers.keys()) {
+      const [job = '', id = ''] = key.split('/');
+      if (!builds.get(job)?.has(id)) this.#answersChanged = this.#answers.delete(key);
+    }
+    if (this.#answersChanged) {
+      this.#write(this.#answersFile, () => encodeAnswers(this.#answers));
+      this.#change(() => this.#dropOldAnswers());
+    }
+    this.#change(() => this.#dropTexts(builds));
+  }
+
+  #dropOldAnswers(): void {
+    const folder = dirname(this.#answersFile);
+    const files = readdirSync(folder).map((name) => ({ name, written: statSync(join(folder, name)).mtimeMs }));
+    for (const { name } of files.sort((a, b) => b.written - a.written).slice(QUESTIONS_KEPT)) remove(join(folder, name));
+  }
+
+  #dropTexts(builds: Builds): void {
+    const folder = join(this.folder, 'text');
+    for (const job of readdirSync(folder)) {
+      const ids = builds.get(job);
+      if (!ids) remove(join(folder, job));
+      else {
+        for (const file of readdirSync(join(folder, job)))
+          if (!ids.has(file.slice(0, file.lastIndexOf('.')))) remove(join(folder, job, file));
+      }
+    }
+  }
+
+  #checker(run: Run): (stamp: Stamp) => boolean {
+    const folder = `${this.#root}/${keyOf(run)}`;
+    return (stamp) => isCurrent(folder, stamp);
+  }
+
+  #textFile(run: Run, kind: TextKind): string {
+    return `${this.folder}/text/${keyOf(run)}.${kind}`;
+  }
+
+  #write(path: string, content: () => Buffer): void {
     this.#change(() => {
-      const path = this.#pathOf(run, kind);
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       // A search that is reading the old file keeps it.
-      rmSync(path, { force: true, recursive: true });
-      writeFileSync(path, encodeIndexFile(text, stamps), { mode: 0o600 });
+      remove(path);
+      writeFileSync(path, content(), { mode: 0o600 });
     });
-  }
-
-  /** Drops what it holds of runs that are gone. */
-  prune(builds: ReadonlyMap<string, readonly string[]>): void {
-    if (!existsSync(this.folder)) return;
-    const drop = (...path: string[]): void => rmSync(join(this.folder, ...path), { force: true, recursive: true });
-    this.#change(() => {
-      for (const job of readdirSync(this.folder, { withFileTypes: true })) {
-        const ids = new Set(builds.get(job.name));
-        if (ids.size === 0 || !job.isDirectory()) drop(job.name);
-        else {
-          for (const file of readdirSync(join(this.folder, job.name)))
-            if (!ids.has(file.slice(0, file.lastIndexOf('.')))) drop(job.name, file);
-        }
-      }
-    });
-  }
-
-  #pathOf({ job, id }: Run, kind: TextKind): string {
-    return `${this.folder}/${job}/${id}.${kind}`;
   }
 
   #change(work: () => void): void {
     try {
-      work();
+      if (this.failure === undefined) work();
     } catch (error) {
-      this.failure = messageOf(error);
+      // What is missing was never made, or another search has just removed it.
+      if (!hasCode(error, 'ENOENT')) this.failure = messageOf(error);
     }
   }
 }

@@ -20,6 +20,9 @@ export interface Problem {
   readonly message: string;
 }
 
+/** The build ids of each job. */
+export type Builds = ReadonlyMap<string, ReadonlySet<string>>;
+
 /** A link counts, since it may lead to a folder. */
 function foldersIn(path: string): string[] {
   return readdirSync(path, { withFileTypes: true })
@@ -28,18 +31,17 @@ function foldersIn(path: string): string[] {
     .sort();
 }
 
-/** The build ids of each job. */
-export function listBuilds(root: string, problems: Problem[]): Map<string, string[]> {
+export function listBuilds(root: string, problems: Problem[]): Builds {
   let jobs: string[];
   try {
     jobs = foldersIn(root);
   } catch (cause) {
     throw new SlipwayError('NoRuns', `cannot read the runs directory: ${messageOf(cause)}`, { cause });
   }
-  const builds = new Map<string, string[]>();
+  const builds = new Map<string, Set<string>>();
   for (const job of jobs) {
     try {
-      builds.set(job, foldersIn(`${root}/${job}`));
+      builds.set(job, new Set(foldersIn(`${root}/${job}`)));
     } catch (error) {
       if (!hasCode(error, 'ENOTDIR')) problems.push({ file: job, message: messageOf(error) });
     }

@@ -1,23 +1,36 @@
 // A signature has one bit set for each run of four characters in a text, whatever their case. A text whose signature
 // lacks a bit of some word cannot hold that word, and need not be read.
+import { lengthOf } from './matches.ts';
 
 const GRAM = 4;
 /** A signature is halved for as long as no more than this share of its bits is set. */
-const MOST_SET = 0.6;
+const MOST_SET = 0.7;
 const MOST_WORDS = 2 ** 13;
 
-function forEachHash(text: string, take: (hash: number) => void): void {
-  let gram = 0;
-  for (let index = 0; index < text.length; index++) {
-    gram = (gram << 8) | ((text.charCodeAt(index) | 0x20) & 0xff);
-    if (index >= GRAM - 1) take(Math.imul(gram, 0x9e3779b1) >>> 14);
-  }
+function withNext(gram: number, code: number): number {
+  return (gram << 8) | ((code | 0x20) & 0xff);
+}
+
+function hashOf(gram: number): number {
+  return Math.imul(gram, 0x9e3779b1) >>> 14;
 }
 
 export function hashesOf(word: string): number[] {
-  const hashes: number[] = [];
-  forEachHash(word, (hash) => hashes.push(hash));
-  return hashes;
+  let gram = 0;
+  const hashes = Array.from({ length: word.length }, (_, index) => {
+    gram = withNext(gram, word.charCodeAt(index));
+    return hashOf(gram);
+  });
+  return hashes.slice(GRAM - 1);
+}
+
+function mark(words: Int32Array, line: string): void {
+  for (let index = 0, gram = 0; index < line.length; index++) {
+    gram = withNext(gram, line.charCodeAt(index));
+    const hash = hashOf(gram);
+    const place = (hash >>> 5) & (words.length - 1);
+    words[place] = (words[place] ?? 0) | (1 << hash);
+  }
 }
 
 function bitsIn(words: Int32Array): number {
@@ -28,16 +41,11 @@ function bitsIn(words: Int32Array): number {
 
 /** Its length is a power of two, so that a hash finds its bit at any length. */
 export function signatureOf(lines: readonly string[]): Int32Array {
-  const length = lines.reduce((sum, line) => sum + line.length, 0);
-  let words = new Int32Array(Math.min(MOST_WORDS, 2 ** Math.ceil(Math.log2(length / 16 + 1))));
-  const set = (hash: number): void => {
-    const index = (hash >>> 5) & (words.length - 1);
-    words[index] = (words[index] ?? 0) | (1 << hash);
-  };
-  for (const line of lines) forEachHash(line, set);
+  let words = new Int32Array(Math.min(MOST_WORDS, 2 ** Math.ceil(Math.log2(lengthOf(lines) / 32 + 1))));
+  for (const line of lines) mark(words, line);
   while (words.length > 1) {
-    const upper = words.subarray(words.length / 2);
-    const halved = upper.map((word, index) => word | (words[index] ?? 0));
+    const halved = words.slice(words.length / 2);
+    for (let index = 0; index < halved.length; index++) halved[index] = (halved[index] ?? 0) | (words[index] ?? 0);
     if (bitsIn(halved) > MOST_SET * 32 * halved.length) break;
     words = halved;
   }
