@@ -81,7 +81,10 @@ export default async function benchCiSearch() {
       // An empty group changes no match, but makes a pattern that the index has not answered before.
       const searchAnew = (known) => search(`${known}(?<n${Date.now()}>)`);
       const tools = [search, searchAnew, ...(RG ? [ripgrep] : [])];
-      const [repeated, fresh, theirs] = await sideBySide(5, tools.map((tool) => () => timed(() => tool(pattern))));
+      const [repeated, fresh, theirs] = await sideBySide(
+        5,
+        tools.map((tool) => () => timed(() => tool(pattern))),
+      );
       compare(`a repeated search, ${title}`, [repeated, theirs], 'ripgrep', 0.5);
       compare(`a new search, ${title}`, [fresh, theirs], 'ripgrep', 'none');
     }

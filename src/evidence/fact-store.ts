@@ -1,14 +1,6 @@
 import { keyOf } from '../api/meta.ts';
-import type {
-  ConditionFact,
-  Conditions,
-  Fact,
-  Facts,
-  Message,
-  Outage,
-  Settings,
-  Snapshot,
-} from '../health/snapshot.ts';
+import type { ConditionFact, Conditions, Fact, Facts, Message, Settings, Snapshot } from '../health/snapshot.ts';
+import { CiRecord } from './ci/ci-record.ts';
 
 type Stored = Fact & { conditions?: Conditions };
 
@@ -32,7 +24,7 @@ export class FactStore {
   readonly #facts = new Map<keyof Facts, Map<string, Stored>>();
   #settings: Settings = {};
   readonly #messages = new Map<string, Message>();
-  readonly outages: Outage[] = [];
+  readonly ci = new CiRecord();
   readonly listed = new Set<string>();
   readonly unchecked = new Set<string>();
 
@@ -87,7 +79,7 @@ export class FactStore {
       etcdMembers: this.#all('etcdMembers'),
       inventory: this.#all('inventory'),
       messages: [...this.#messages.values()],
-      outages: [...this.outages],
+      ...this.ci.facts(),
       listed: new Set(this.listed),
       unchecked: [...this.unchecked],
     };

@@ -1,5 +1,9 @@
+import type { CiRecord } from './ci/ci-record.ts';
+
 /** What every reader feeds. The order of calls matters only in that a later word on an object replaces an earlier one. */
 export interface EvidenceSink {
+  /** Takes JUnit and intervals files. Without it they are text. */
+  readonly ci?: CiRecord;
   /**
    * One Kubernetes object, not a list, with its `apiVersion` and `kind`. `source` is `file:line` or an API path.
    * Of other kinds than the rules' own only bad conditions are read, and a malformed object goes under `unchecked`.

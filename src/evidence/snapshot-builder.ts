@@ -14,6 +14,7 @@ function isTyped(object: unknown): object is Manifest {
 /** Turns what readers find into a snapshot. Callers that hold only cached objects use `snapshotOf`. */
 export class SnapshotBuilder implements EvidenceSink {
   readonly #store = new FactStore();
+  readonly ci = this.#store.ci;
 
   object(object: unknown, source: string): void {
     if (isTyped(object)) readObject(object, object, source)(this.#store);

@@ -2,6 +2,7 @@ import { causeOf, findRoots } from './cause-graph.ts';
 import { Census } from './census.ts';
 import type { Finding } from './finding.ts';
 import type { Report } from './report.ts';
+import { failedTestFindings } from './rules/ci-tests.ts';
 import { csrFindings } from './rules/csrs.ts';
 import { healthCheckFindings } from './rules/health-checks.ts';
 import { hostFindings } from './rules/hosts.ts';
@@ -13,6 +14,7 @@ import { operatorFindings } from './rules/operators.ts';
 import { outageFindings } from './rules/outages.ts';
 import { podFindings } from './rules/pods.ts';
 import { budgetFindings, poolFindings } from './rules/pools.ts';
+import { unfinishedNodeFindings } from './rules/reboots.ts';
 import { replicaFindings } from './rules/replicas.ts';
 import { schedulingFindings } from './rules/scheduling.ts';
 import { trustFindings, versionFindings } from './rules/version.ts';
@@ -35,7 +37,9 @@ const RULES: readonly ((situation: Situation, census: Census) => Finding[])[] = 
   schedulingFindings,
   podFindings,
   operatorFindings,
+  unfinishedNodeFindings,
   outageFindings,
+  failedTestFindings,
   logFindings,
   versionFindings,
 ];
@@ -79,7 +83,7 @@ function showsACluster(snapshot: Snapshot): boolean {
     snapshot;
   const shown = [versions, operators, nodes, machines, machineSets, hosts, pools, pods, workloads, csrs, etcdMembers];
   const emptyOnPurpose = ['Machine', 'MachineSet', 'Node'].every((kind) => snapshot.listed.has(kind));
-  return shown.some((facts) => facts.length > 0) || snapshot.run !== undefined || emptyOnPurpose;
+  return shown.some((facts) => facts.length > 0) || snapshot.run !== undefined || snapshot.hasCiFile || emptyOnPurpose;
 }
 
 export interface Judgement {

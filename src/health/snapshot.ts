@@ -203,8 +203,37 @@ export interface Outage extends Sourced {
   readonly operator: string;
   readonly condition: string;
   readonly message: string;
+  readonly start: number;
   /** Absent if it was never seen to end. */
   readonly lasted?: number;
+  /** The test that reported it knows the fault, and only flaked. */
+  readonly excepted: boolean;
+}
+
+/** A span, from a CI monitor, in which a node was not in its usual service. */
+export interface NodeSpell extends Sourced {
+  readonly node: string;
+  readonly master?: boolean;
+  readonly state: 'update' | 'reboot' | 'cordoned' | 'down';
+  readonly phase?: string;
+  readonly from: number;
+  readonly to: number;
+  /** It ended before the run did. */
+  readonly finished: boolean;
+}
+
+export interface FailedTestFact extends Sourced {
+  readonly name: string;
+}
+
+export interface CiFacts {
+  readonly outages: readonly Outage[];
+  readonly nodeSpells: readonly NodeSpell[];
+  readonly failedTests: readonly FailedTestFact[];
+  /** A JUnit or intervals file was read. */
+  readonly hasCiFile: boolean;
+  /** An intervals file was read, so a reboot would have shown. */
+  readonly hasTimeline: boolean;
 }
 
 /** How the last run of an installer or playbook in the input ended, or where it had got to. */
@@ -225,10 +254,10 @@ export interface Settings {
   readonly capturedAt?: number;
 }
 
-export type Snapshot = Settings & { readonly [K in keyof Facts]: readonly Facts[K][] } & {
-  readonly messages: readonly Message[];
-  readonly outages: readonly Outage[];
-  /** Kinds that were listed in full. */
-  readonly listed: ReadonlySet<string>;
-  readonly unchecked: readonly string[];
-};
+export type Snapshot = Settings &
+  CiFacts & { readonly [K in keyof Facts]: readonly Facts[K][] } & {
+    readonly messages: readonly Message[];
+    /** Kinds that were listed in full. */
+    readonly listed: ReadonlySet<string>;
+    readonly unchecked: readonly string[];
+  };

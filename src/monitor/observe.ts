@@ -1,6 +1,7 @@
 // Watches a cluster for as long as some work takes, and makes sure of what it saw at both ends.
 import type { ClusterOperator } from '../api/config.ts';
 import { ClusterOperators } from '../api/resources.ts';
+import { NEVER_COMPLETED } from '../evidence/ci/interval.ts';
 import { isStatus } from '../kube/api-error.ts';
 import { Cache } from '../kube/cache.ts';
 import { Client } from '../kube/client.ts';
@@ -93,5 +94,10 @@ export function observe(
 
 /** The intervals as upstream has them, where the end of the run closes whatever is open. */
 export function closedIntervals({ intervals, to }: Pick<Observation, 'intervals' | 'to'>): Interval[] {
-  return intervals.map((interval) => ({ ...interval, to: interval.to ?? Math.max(to, interval.from + 1) }));
+  return intervals.map((interval) => {
+    if (interval.to !== undefined) return interval;
+    const { source, message, from } = interval;
+    const humanMessage = source === 'NodeState' ? NEVER_COMPLETED : message.humanMessage;
+    return { ...interval, message: { ...message, humanMessage }, to: Math.max(to, from + 1) };
+  });
 }

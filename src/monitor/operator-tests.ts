@@ -1,5 +1,5 @@
 // "clusteroperator/X should not change condition/Y", in the words that OpenShift's CI tools search for.
-import { ALARMS, GOOD_STATUS } from '../evidence/ci/interval.ts';
+import { ALARMS, GOOD_STATUS, WHOLE_LIST } from '../evidence/ci/interval.ts';
 import { groupBy } from '../system/group-by.ts';
 import { printable } from '../system/text.ts';
 import { componentOf } from './components.ts';
@@ -53,7 +53,7 @@ function judge(lines: readonly string[], reasons: readonly (string | undefined)[
     const why = reasons[index];
     return why === undefined ? [] : `${line} (exception: ${printable(why)})`;
   });
-  const parts = [part('unexpected', FATAL, fatal), part('unwelcome but acceptable', EXCEPTED, excepted)];
+  const parts = [part('unexpected', FATAL, fatal), part(WHOLE_LIST, EXCEPTED, excepted)];
   return { outcome: outcomeOf(fatal, excepted), output: lines.length > 0 ? parts.join('\n') : '' };
 }
 

@@ -33,3 +33,9 @@ export const GOOD_STATUS: Readonly<Record<string, string>> = {
 
 /** The conditions whose bad value is an alarm. */
 export const ALARMS = ['Available', 'Degraded'] as const;
+
+/** What a node's span says when the end of the run closed it. */
+export const NEVER_COMPLETED = 'never completed';
+
+/** Heads the second part of an operator test's output. Recoveries are listed there, so with it the list is whole. */
+export const WHOLE_LIST = 'unwelcome but acceptable';

@@ -11,7 +11,6 @@ export interface FailedTest {
 
 export interface TestResults {
   readonly failed: readonly FailedTest[];
-  readonly passed: readonly string[];
   /** The file ends before its root element does. What came before the cut is here all the same. */
   readonly cut: boolean;
 }
@@ -83,5 +82,5 @@ function resultsOf(cases: readonly TestCase[], cut: boolean): TestResults {
       const text = texts.join('\n').replaceAll('\r\n', '\n').trimEnd();
       return { name, outcome: passedIds.has(id) ? 'flake' : 'failure', text, offset };
     });
-  return { failed, passed: passed.map(({ name }) => name), cut };
+  return { failed, cut };
 }

@@ -1,7 +1,8 @@
-import { text as textOf } from 'node:stream/consumers';
 import { groupOf, manifestOf, type Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
 import { ConfigMaps } from '../../api/resources.ts';
+import type { CiRecord } from '../ci/ci-record.ts';
+import { intervalOfJson } from '../ci/read-interval.ts';
 import type { GatherRecord } from '../gather/record.ts';
 import type { EvidenceKind } from '../kinds.ts';
 import type { EvidenceSink } from '../sink.ts';
@@ -15,6 +16,8 @@ import { inMib, Limits, MIB } from './limits.ts';
 import { Listings } from './listings.ts';
 import { timesIn } from './timestamp.ts';
 import type { Place, Visitor } from './walk.ts';
+
+const JUNIT = /^\s*(?:<[?!][^>]*>\s*)*<testsuites?[\s>/]/;
 
 interface Loss {
   readonly place: Place;
@@ -115,12 +118,21 @@ export class FileReader implements Visitor {
       if (!wait) throw new Error('it is neither UTF-8 text nor a tar, gzip, xz or zip archive');
       return;
     }
+    const { ci } = this.#sink;
+    if (ci && JUNIT.test((await content.peek(4096)).toString('utf8', 0, 4096))) return this.#junit(place, content, ci);
+    if (wait && place.path.endsWith('.xml')) return;
     const prose = new Prose();
     try {
       const listener: DumpListener = {
         ...this.#objectListener(place),
         list: (types) => {
           for (const kind of kindsAmong(types, this.#kinds)) sayListed(this.#sink, kind);
+        },
+        untyped: (item, line) => {
+          const interval = ci && intervalOfJson(item);
+          if (interval) ci.item(interval, `${place.name}:${line}`);
+          this.found ||= interval !== undefined;
+          return interval !== undefined;
         },
         text: (text, line) => prose.add(text, line),
       };
@@ -129,6 +141,13 @@ export class FileReader implements Visitor {
       if (wait) this.#keep(prose.text, place);
       else this.#text(prose.text, place);
     }
+  }
+
+  async #junit(place: Place, content: ByteReader, ci: CiRecord): Promise<void> {
+    const { readTests } = await import('../ci/read-tests.ts');
+    const isWhole = readTests(await smallText(content, Limits.textBytes), place.name, ci, this.#sink);
+    this.found = true;
+    if (!isWhole) this.lost(place, 'it is cut short');
   }
 
   #objectListener(place: Place): Pick<DumpListener, 'object' | 'lost'> {
@@ -191,7 +210,11 @@ function isBinary(head: Buffer): boolean {
   return head.subarray(0, 64).includes(0);
 }
 
-async function smallText(content: ByteReader): Promise<string> {
-  if ((await content.peek(MIB + 1)).length > MIB) throw new Error(`it is over the limit of ${inMib(MIB)}`);
-  return textOf(content.rest());
+async function smallText(content: ByteReader, limit = MIB): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of content.rest()) {
+    if (content.position > limit) throw new Error(`it is over the limit of ${inMib(limit)}`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }

@@ -20,7 +20,7 @@ const RESOURCE_TREE = /\/(cluster-scoped-resources|namespaces\/[^/]+)\//;
 const CONTAINER_FOLDER = /\/namespaces\/[^/]+\/pods\/[^/]+\/[^/]+$/;
 const INSTALLER_LOG = /\/\.?openshift_install[^/]*\.log$/;
 const ARCHIVE = /\.(tar|tgz|txz|zip|tar\.\w+|tbz2?|7z|rar)$/i;
-const READABLE = /(\.(ya?ml|json|txt|text|log|out|md)|\/[^/.]+)$/i;
+const READABLE = /(\.(ya?ml|json|xml|txt|text|log|out|md)|\/[^/.]+)$/i;
 
 /** Credentials, and what an installer keeps beside them. Its manifests say what should be, not what is. */
 const PRIVATE_FOLDER = /(^|\/)(auth|tls|pki|state|rehearsal|manifests|cluster-api|rendered-assets)\//;

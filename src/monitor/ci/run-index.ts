@@ -97,7 +97,8 @@ export class RunIndex {
   #dropOldAnswers(): void {
     const folder = dirname(this.#answersFile);
     const files = readdirSync(folder).map((name) => ({ name, written: statSync(join(folder, name)).mtimeMs }));
-    for (const { name } of files.sort((a, b) => b.written - a.written).slice(QUESTIONS_KEPT)) remove(join(folder, name));
+    for (const { name } of files.sort((a, b) => b.written - a.written).slice(QUESTIONS_KEPT))
+      remove(join(folder, name));
   }
 
   #dropTexts(builds: Builds): void {

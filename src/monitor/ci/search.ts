@@ -81,6 +81,11 @@ function selectRuns(builds: Builds, options: SearchOptions, problems: Problem[])
     }
     return runs.sort((a, b) => b.finished - a.finished);
   });
+  const isEmpty = selected.length + leftOut.byAge + problems.length === 0;
+  if (isEmpty && !options.name && !options.excludeName)
+    throw new SlipwayError('NoRuns', `${root} holds no <job>/<build id>/finished.json`, {
+      remedy: 'Name the directory that has a folder for each job.',
+    });
   return [selected, leftOut];
 }
 

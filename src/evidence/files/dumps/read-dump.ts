@@ -12,6 +12,8 @@ export interface DumpListener {
   object(object: Manifest, line: number): void;
   /** A list was read to its end, and nothing in it was lost. `types` are those of the objects that it gave. */
   list(types: readonly Type[]): void;
+  /** Is offered each item of a list that has no kind, and gives true if it takes it. */
+  untyped?(item: Record<string, unknown>, line: number): boolean;
   /** Whatever is no Kubernetes object. */
   text(text: string, line: number): void;
   lost(reason: string, line: number): void;
@@ -55,6 +57,7 @@ function itemType(head = ''): Type | undefined {
 class ListSoFar {
   items = 0;
   whole = true;
+  taken = false;
   readonly types = new Map<string, Type>();
 }
 
@@ -116,6 +119,8 @@ class FragmentReader {
     if (typeof apiVersion === 'string' && typeof kind === 'string' && 'metadata' in object) {
       this.#list.types.set(`${apiVersion} ${kind}`, { apiVersion, kind });
       this.#listener.object(object as Manifest, line);
+    } else if (this.#listener.untyped?.(fields, line)) {
+      this.#list.taken = true;
     } else {
       this.#list.whole = false;
       this.#listener.text(text, line);
@@ -131,7 +136,7 @@ class FragmentReader {
   #lose(fragment: Fragment, reason: string): void {
     const { part, text, line, head = '' } = fragment;
     const told = part === 'frame' && !this.#list.whole;
-    if (!told && (this.#options.type || LOOKS_TYPED.test(head) || LOOKS_TYPED.test(text)))
+    if (!told && (this.#options.type || this.#list.taken || LOOKS_TYPED.test(head) || LOOKS_TYPED.test(text)))
       this.#refuse(fragment, reason);
     if (!this.#options.type && (part !== 'frame' || this.#list.items === 0)) this.#listener.text(text, line);
   }
