@@ -11,3 +11,10 @@ export function isProvisioned({ spec, status }: Machine): boolean {
 export function canonicalName(name: string): string {
   return name.toLowerCase().replace(/\.$/, '');
 }
+
+/** The names that the provider gave the Machine's host. */
+export function hostNamesOf({ status }: Machine): string[] {
+  return (status?.addresses ?? [])
+    .filter(({ type }) => type === 'Hostname' || type === 'InternalDNS')
+    .map(({ address }) => canonicalName(address));
+}

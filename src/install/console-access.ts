@@ -9,7 +9,6 @@ import { hashPassword, newPassword } from '../pki/password.ts';
 import { readText, writePrivate } from '../system/files.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
-import { dataDirOf } from './launch.ts';
 import type { ManifestFile } from './read-manifests.ts';
 
 /** The file is the only copy, so deleting or editing it is how the password is changed. */
@@ -26,7 +25,7 @@ export async function consoleAccess(
   dir: ClusterDirectory,
   record: ClusterRecord,
 ): Promise<Pick<ManifestFile, 'file' | 'objects'>> {
-  const authority = await readAuthority(pkiDir(dataDirOf(dir, record)), 'ca');
+  const authority = await readAuthority(pkiDir(dir.controlPlane), 'ca');
   const hosts = [LOOPBACK, 'localhost', `console.${CONSOLE_SECRET.namespace}.svc`];
   const [{ cert, key }, hash] = await Promise.all([
     issue(authority, { name: 'console', hosts, servesOnly: true }),

@@ -40,7 +40,7 @@ export class ClusterDirectory {
   readonly recordFile: string;
   readonly logs: string;
   readonly disks: string;
-  /** The data of the control plane under simulated nodes, which belongs to no machine. */
+  /** Holds the cluster's keys and, under simulated nodes, the rest of the control plane, which belongs to no machine. */
   readonly controlPlane: string;
   readonly platform: PlatformStore;
 

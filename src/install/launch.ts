@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import type { Manifest } from '../api/meta.ts';
 import type { Connection } from '../kube/connection.ts';
 import { kubeconfigText } from '../kube/kubeconfig-text.ts';
+import { HostPath } from '../node/agent/layout.ts';
 import { connectAs, pkiDir } from '../node/control-plane/credentials.ts';
-import type { ControlPlaneConfig } from '../node/control-plane-config.ts';
+import { MasterPort } from '../node/control-plane-config.ts';
 import { newToken, tokenSecret } from '../operators/machine-api/join-tokens.ts';
-import { ensureClusterKeys, readAuthority } from '../pki/cluster-keys.ts';
+import { ensureClusterKeys, readAuthority, readClusterKeys, writeClusterKeys } from '../pki/cluster-keys.ts';
 import { hostNumbers } from '../providers/local/addressing.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
@@ -21,23 +22,8 @@ import { apiUrl, masterMachine } from './manifests.ts';
 
 export const PLATFORM_DAEMON = 'platform';
 
-/** Paths and ports inside a real control-plane host. */
-const HOST = {
-  dataDir: '/var/lib/slipway',
-  binDir: '/opt/slipway/bin',
-  platformDir: '/run/slipway/platform',
-  ports: { api: 6443, etcd: 2379, etcdPeer: 2380 },
-};
-
-export function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[] {
+function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[] {
   return [LOOPBACK, 'localhost', `api.${name}.${baseDomain}`, `api-int.${name}.${baseDomain}`];
-}
-
-/** Where the control plane keeps its keys and etcd, as seen from outside any host. */
-export function dataDirOf(dir: ClusterDirectory, record: ClusterRecord): string {
-  return record.plan.nodes === 'real'
-    ? join(dir.disks, masterMachine(record, 0).metadata.name, HOST.dataDir)
-    : dir.controlPlane;
 }
 
 function platformSettings(record: ClusterRecord, binDir: string, ca: string): LocalPlatform {
@@ -47,26 +33,35 @@ function platformSettings(record: ClusterRecord, binDir: string, ca: string): Lo
   const [first = 0] = hostNumbers(networks.machineNetworks);
   const server =
     nodes === 'real'
-      ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${HOST.ports.api}`
+      ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${MasterPort.api}`
       : apiUrl(record);
   const hostNames = { master: masters.hosts, worker: workers.hosts };
-  return { infraID, nodes, release, masters: masters.replicas, binDir, networks, ports, server, ca, faults, hostNames };
+  return {
+    infraID,
+    nodes,
+    release,
+    masters: masters.replicas,
+    binDir,
+    networks,
+    ports,
+    server,
+    apiNames: apiNames(record),
+    ca,
+    faults,
+    hostNames,
+  };
 }
 
 /** There is no bootstrap machine: the installer makes the first master, and the cluster adopts it. */
 async function makeFirstMaster(dir: ClusterDirectory, record: ClusterRecord): Promise<Manifest[]> {
   const machine = masterMachine(record, 0);
-  const controlPlane = (address: string): ControlPlaneConfig => ({
-    dataDir: HOST.dataDir,
-    binDir: HOST.binDir,
-    address,
-    ports: HOST.ports,
-    apiNames: apiNames(record),
-    networks: record.plan.networking,
-    operatorArgs: [`--platform=${HOST.platformDir}`],
-  });
+  // Only a first boot is given the keys: with them and no etcd data, a host founds a cluster.
+  if (record.plan.nodes === 'real' && !(await dir.platform.instances.get(machine.metadata.name))) {
+    const keys = await readClusterKeys(pkiDir(dir.controlPlane));
+    await writeClusterKeys(pkiDir(join(dir.disks, machine.metadata.name, HostPath.data)), keys);
+  }
   const provider = await LocalProvider.open(dir.platform);
-  await provider.create(machine, async () => newToken(), record.plan.nodes === 'real' ? controlPlane : undefined);
+  await provider.create(machine, async () => newToken());
   const token = (await dir.platform.instances.get(machine.metadata.name))?.userData?.token;
   return token === undefined ? [] : [tokenSecret(token, machine.metadata.name)];
 }
@@ -76,8 +71,6 @@ async function refuseTakenPorts({ ports, plan }: ClusterRecord, running: Readonl
     plan.nodes === 'simulated'
       ? [
           [ports.api, 'kube-apiserver'],
-          [ports.etcd, 'etcd'],
-          [ports.etcdPeer, 'etcd'],
           [ports.console, PLATFORM_DAEMON],
         ]
       : [];
@@ -117,7 +110,7 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
   const isUp = running.has(PLATFORM_DAEMON);
   if (!isUp) await refuseTakenPorts(record, running);
 
-  const dataDir = dataDirOf(dir, record);
+  const dataDir = dir.controlPlane;
   const isNew = Object.keys(record.applied).length === 0;
   if (isNew) await ensureClusterKeys(pkiDir(dataDir));
   const { cert: ca } = await readAuthority(pkiDir(dataDir), 'ca');

@@ -30,10 +30,7 @@ export function masterMachine(record: ClusterRecord, index: number): Manifest & 
     name: `${record.infraID}-master-${index}`,
     labels: machineLabels(record, 'master'),
   };
-  // A real master holds the only copy of etcd, so a slip of `oc delete machine` must not take the cluster with it.
-  const hooks = [{ name: 'EtcdQuorumOperator', owner: 'clusteroperator/etcd' }];
-  const lifecycleHooks = record.plan.nodes === 'real' ? { preDrain: hooks, preTerminate: hooks } : undefined;
-  return manifestOf(api.Machines, metadata, { spec: { ...machineSpec(record.plan.masters), lifecycleHooks } });
+  return manifestOf(api.Machines, metadata, { spec: machineSpec(record.plan.masters) });
 }
 
 function workerSet(record: ClusterRecord): Manifest {

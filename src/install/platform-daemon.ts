@@ -18,7 +18,6 @@ import type { Log } from '../system/log.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { pause, scoped } from '../system/waiting.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
-import { apiNames } from './launch.ts';
 import { stopAll } from './teardown.ts';
 
 const EGRESS_SOCKET = 'egress.sock';
@@ -33,13 +32,13 @@ export interface PlatformRun {
 
 /** One real control plane on loopback, and a simulated kubelet for each machine. */
 async function runSimulated({ dir, record, platform, log, signal }: PlatformRun, workload: Workload): Promise<void> {
-  const { binDir, ports, networks, server, ca } = platform;
+  const { binDir, ports, apiNames, networks, server, ca } = platform;
   const services = await controlPlaneServices({
     dataDir: dir.controlPlane,
     binDir,
     address: LOOPBACK,
-    ports,
-    apiNames: apiNames(record),
+    apiPort: ports.api,
+    apiNames,
     networks,
     egressSocket: EGRESS_SOCKET,
     operatorArgs: [`--platform=${dir.platform.dir}`],
@@ -70,7 +69,7 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
   await Promise.all([supervise(releases.follow(services), supervisor, signal), hosts()]);
 }
 
-/** Hosts in Linux namespaces, the first of which runs the control plane. */
+/** Hosts in Linux namespaces, of which the masters run the control plane. */
 async function runReal({ dir, record, platform, log, signal }: PlatformRun): Promise<void> {
   const driver = await startRealDriver(platform, {
     owner: dir.owner(record),

@@ -76,11 +76,14 @@ async function refuseForeignFiles(dir: ClusterDirectory): Promise<void> {
     });
 }
 
-async function portsFor(existing: ClusterRecord | undefined): Promise<ClusterRecord['ports']> {
-  if (existing && (await Promise.all(Object.values(existing.ports).map(isPortFree))).every(Boolean))
+async function portsFor(existing: ClusterRecord | undefined, { nodes }: ClusterPlan): Promise<ClusterRecord['ports']> {
+  if (
+    existing?.plan.nodes === nodes &&
+    (await Promise.all(Object.values(existing.ports).map(isPortFree))).every(Boolean)
+  )
     return existing.ports;
-  const api = await freePorts(4);
-  return { api, console: api + 1, etcd: api + 2, etcdPeer: api + 3 };
+  const api = await freePorts(nodes === 'real' ? 3 : 2);
+  return { api, console: api + 1, ...(nodes === 'real' ? { agents: api + 2 } : {}) };
 }
 
 /** The record for what is now asked: a new one, or the existing one with the changes that it can take. */
@@ -102,7 +105,7 @@ export async function recordFor(
     infraID: existing?.plan.name === plan.name ? existing.infraID : infraIdOf(plan.name),
     release: findRelease(request.release ?? existing?.release ?? DEFAULT_RELEASE).version,
     plan,
-    ports: await portsFor(existing),
+    ports: await portsFor(existing, plan),
     rehearsal,
     phase: 'planned',
     generated: existing?.generated ?? {},

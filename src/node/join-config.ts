@@ -12,8 +12,10 @@ export interface JoinConfig {
   readonly nodeName: string;
   /** The Kubernetes version. */
   readonly release: string;
-  /** The API server, as this host reaches it. */
+  /** An API server, as this host reaches it. */
   readonly server: string;
+  /** Masters' addresses, to fail over to until the host has joined and follows the list itself. */
+  readonly masters?: readonly string[];
   /** The certificate that signs the API server's, and its clients'. */
   readonly ca: string;
   /** Good for asking for this node's first certificate, until it has joined. */

@@ -9,8 +9,11 @@ import { type DaemonSpec, findDaemons, isRunning, startDaemon } from '../system/
 import { aborted, backoff, pause, scoped } from '../system/waiting.ts';
 
 export interface Service extends DaemonSpec {
-  /** Runs before each start, to wait for what the process needs. If it throws, it is tried again. */
-  readonly before?: (signal: AbortSignal) => Promise<void>;
+  /**
+   * Runs before each start, to wait for what the process needs. If it throws, it is tried again.
+   * It may give more arguments, for this start alone.
+   */
+  readonly before?: (signal: AbortSignal) => Promise<readonly string[] | void>;
   /** Asked at each start, since an update moves the program. */
   readonly current?: () => Pick<DaemonSpec, 'command' | 'args'>;
 }
@@ -80,9 +83,10 @@ export async function supervise(
   }
 
   async function runOnce(service: Service, logFile: string, stillUp: () => Promise<void>): Promise<string> {
-    await service.before?.(signal);
+    const extra = (await service.before?.(signal)) ?? [];
     signal.throwIfAborted();
-    const child = await startDaemon(owner, { ...service, ...service.current?.() }, logFile);
+    const spec = { ...service, ...service.current?.() };
+    const child = await startDaemon(owner, { ...spec, args: [...spec.args, ...extra] }, logFile);
     log.info(`started ${service.name} as process ${child.pid}`);
     const ticker = setInterval(() => void stillUp(), STABLE);
     await scoped(signal, undefined, (scope) => Promise.race([once(child, 'exit'), aborted(scope)]));

@@ -2,10 +2,10 @@ import { hostname } from 'node:os';
 import { OPERATOR_LEASE } from '../api/names.ts';
 import { Cache } from '../kube/cache.ts';
 import { Client } from '../kube/client.ts';
-import type { Connection } from '../kube/connection.ts';
 import { runController } from '../kube/controller.ts';
 import { leadWhileElected, releaseLease } from '../kube/leader.ts';
 import { SERVING, untilAnswering } from '../kube/ready.ts';
+import type { OperatorConnection } from '../node/control-plane/credentials.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
 import { localSupply } from '../providers/local/releases.ts';
@@ -22,6 +22,7 @@ import { withRollout } from './cluster-version/host-parts.ts';
 import { consoleOperator } from './console/operator.ts';
 import { controlPlaneOperators } from './control-plane/operators.ts';
 import { controlPlaneMachineSetOperator } from './control-plane-machine-set/operator.ts';
+import { etcdOperator } from './etcd/operator.ts';
 import { machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { machineConfigOperator } from './machine-config/operator.ts';
@@ -33,7 +34,7 @@ import { storageOperator } from './storage/operator.ts';
 const CLUSTER_VERSION = 'cluster-version';
 
 export interface OperatorOptions {
-  readonly connection: Connection;
+  readonly connection: OperatorConnection;
   /** An agent started this process beside the API server, and only after its predecessor had ended. */
   readonly supervised: boolean;
   readonly only?: readonly string[];
@@ -43,13 +44,16 @@ export interface OperatorOptions {
 }
 
 function allOperators(
+  connection: OperatorConnection,
   release: Release,
   provider: Provider,
   platform: LocalPlatform | undefined,
   supply?: ReleaseSupply,
 ): Operator[] {
   return [
-    ...controlPlaneOperators().map((operator) => withRollout(operator, release)),
+    ...[etcdOperator(connection, provider, platform?.masters), ...controlPlaneOperators()].map((operator) =>
+      withRollout(operator, release),
+    ),
     machineApiOperator(provider),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
@@ -77,7 +81,7 @@ export async function runOperators(
 ): Promise<void> {
   const platform = await store?.settings();
   const release = findRelease(platform?.release ?? DEFAULT_RELEASE);
-  refuseUnknown(only ?? [], allOperators(release, unattachedProvider, platform));
+  refuseUnknown(only ?? [], allOperators(connection, release, unattachedProvider, platform));
   const candidate = `${supervised ? 'agent' : 'cli'}-${hostname()}`;
   const basics = await scoped(signal, undefined, async (scope) => {
     const client = new Client(connection, { signal: scope });
@@ -93,7 +97,7 @@ export async function runOperators(
     const provider = store ? await LocalProvider.open(store) : unattachedProvider;
     const environment = { client, cache: new Cache(client, term), log, signal: term };
     const supply = store && localSupply(store);
-    const operators = allOperators(release, provider, platform, supply).filter(
+    const operators = allOperators(connection, release, provider, platform, supply).filter(
       ({ name }) => only?.includes(name) ?? true,
     );
     for (const operator of operators) runOperator(operator, release, environment);

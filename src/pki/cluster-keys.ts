@@ -12,6 +12,32 @@ export type AuthorityName = (typeof AUTHORITIES)[number];
 export const SERVICE_ACCOUNT_KEY = 'service-account.key';
 export const ENCRYPTION_CONFIG = 'encryption.json';
 
+export const KEY_FILES = [
+  SERVICE_ACCOUNT_KEY,
+  ENCRYPTION_CONFIG,
+  ...AUTHORITIES.flatMap((name) => [`${name}.key`, `${name}.crt`]),
+] as const;
+
+/** A cluster's lasting keys, by file name. Everything else in a master's `pki/` is issued from these. */
+export type ClusterKeys = Readonly<Record<string, string>>;
+
+export function hasClusterKeys(dir: string): boolean {
+  return KEY_FILES.every((file) => existsSync(join(dir, file)));
+}
+
+export async function readClusterKeys(dir: string): Promise<ClusterKeys> {
+  const entries = KEY_FILES.map(async (file) => [file, await readFile(join(dir, file), 'utf8')] as const);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+export async function writeClusterKeys(dir: string, keys: ClusterKeys): Promise<void> {
+  for (const file of KEY_FILES) {
+    const text = keys[file];
+    if (text === undefined) throw new Error(`the cluster's keys lack ${file}`);
+    await writePrivate(join(dir, file), text);
+  }
+}
+
 /** Makes whichever of a cluster's lasting keys the folder lacks. It never replaces one. */
 export async function ensureClusterKeys(dir: string): Promise<void> {
   const ensure = async (file: string, make: () => Promise<string> | string): Promise<void> => {

@@ -19,15 +19,14 @@ export async function startApiServer() {
   const signal = AbortSignal.timeout(200_000);
   const { dir: binDir } = await obtainBinaries(findRelease(DEFAULT_RELEASE), { log: silentLog, signal });
   const dataDir = mkdtempSync(join(tmpdir(), 'slipway-test-'));
-  const api = await freePorts(3);
-  const ports = { api, etcd: api + 1, etcdPeer: api + 2 };
+  const api = await freePorts(1);
   const networks = { machineNetworks: [], serviceNetworks: ['172.30.0.0/16'], clusterNetworks: [] };
   await ensureClusterKeys(pkiDir(dataDir));
   const services = await controlPlaneServices({
     dataDir,
     binDir,
     address: '127.0.0.1',
-    ports,
+    apiPort: api,
     apiNames: [],
     networks,
     operatorArgs: [],

@@ -13,5 +13,6 @@ export function addAgentCommands(program: Command): void {
 
   program
     .command('local-switch', { hidden: true })
-    .action(async () => (await import('../../providers/local/real/relay.ts')).runRelay());
+    .argument('<platform>')
+    .action(async (platform: string) => (await import('../../providers/local/real/relay.ts')).runRelay(platform));
 }

@@ -14,5 +14,5 @@ compute:
     replicas: 3 # with 0, the masters run the workloads
 platform:
   local:
-    nodes: simulated # or real: kubelets in Linux namespaces, which needs root and a single master
+    nodes: simulated # or real: kubelets in Linux namespaces, which needs root
 `;

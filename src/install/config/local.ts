@@ -35,10 +35,10 @@ function planNodes(local: LocalConfig, { pools, machineNetworks, findings }: Pla
   if (local.nodes !== 'real') return 'simulated';
   const path = [...PATH, 'nodes'];
   const { replicas = 1 } = pools.master;
-  if (replicas > 1) {
+  if (replicas === 2) {
     findings.refuse(
       path,
-      forbidden(`real nodes run a single master so far, not ${replicas}; set controlPlane.replicas to 1`),
+      forbidden('two real masters stop when either is lost; set controlPlane.replicas to 1, 3 or 5'),
     );
   }
   if (machineNetworks.some(({ family }) => family === 'IPv6')) {

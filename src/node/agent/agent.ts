@@ -1,6 +1,9 @@
 import type { Log } from '../../system/log.ts';
+import { runMaster } from '../control-plane/master.ts';
+import { Member } from '../control-plane/member.ts';
 import { controlPlaneServices } from '../control-plane/services.ts';
 import { supervise } from '../supervisor.ts';
+import { ApiRelay } from './api-relay.ts';
 import type { AgentConfig } from './config.ts';
 import { containerdService } from './containerd.ts';
 import { ImageLoader } from './image-loader.ts';
@@ -11,17 +14,22 @@ import { PodNetwork } from './pod-network.ts';
 import { nodeLacks, refuseIfLacking } from './programs.ts';
 
 /** Makes this host a node until the signal aborts. What it has started keeps running, for the next agent to adopt. */
-export async function runAgent(config: AgentConfig, log: Log, signal: AbortSignal): Promise<void> {
+export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal): Promise<void> {
   refuseIfLacking(nodeLacks());
+  const relay = new ApiRelay(given.join, log, signal);
+  const config = { ...given, join: { ...given.join, server: relay.url } };
+  const member = config.controlPlane && new Member(config.join, config.controlPlane, relay);
   const images = new ImageLoader(log);
   const network = new PodNetwork(config.join, log);
   const services = [
-    ...(config.controlPlane ? await controlPlaneServices(config.controlPlane) : []),
+    ...(member ? await controlPlaneServices(member.config, member) : []),
     containerdService(config),
     kubeletService(config, images),
     kubeProxyService(config, network.isAllocated),
   ];
   await Promise.all([
+    relay.run(),
+    member && runMaster(member, log, signal),
     supervise(services, { owner: 'agent', logDir: HostPath.logs, log }, signal),
     images.run(signal),
     network.run(signal),

@@ -4,6 +4,9 @@ const RUN = '/run/slipway';
 
 /** Where the agent keeps things on its host. */
 export const HostPath = {
+  data: DATA,
+  /** The masters' addresses as last seen, a JSON list. It is read afresh whenever the master in use fails. */
+  masters: `${DATA}/node/masters.json`,
   /** The programs of the release. */
   bin: '/opt/slipway/bin',
   /** Image archives without which the node cannot work. */

@@ -1,11 +1,15 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Connection } from '../../kube/connection.ts';
 import { kubeconfigText } from '../../kube/kubeconfig-text.ts';
 import { issue, type Subject } from '../../pki/certificates.ts';
 import { type AuthorityName, readAuthority } from '../../pki/cluster-keys.ts';
 import { addressAt } from '../../system/cidr.ts';
-import { writePrivate } from '../../system/files.ts';
+import { writeJson, writePrivate } from '../../system/files.ts';
+import { LOOPBACK } from '../../system/ports.ts';
+import { httpsUrl } from '../../system/urls.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
+import type { Identity } from './call.ts';
 
 const SERVICE_NAMES = [
   'kubernetes',
@@ -13,6 +17,8 @@ const SERVICE_NAMES = [
   'kubernetes.default.svc',
   'kubernetes.default.svc.cluster.local',
 ];
+export const ADMINISTRATORS = 'system:masters';
+export const OPERATOR_CONNECTION = 'pki/operator.json';
 export const FRONT_PROXY_USER = 'front-proxy-client';
 
 export function pkiDir(dataDir: string): string {
@@ -29,42 +35,56 @@ export async function connectAs(
   return { server, ca: authority.cert, ...(await issue(authority, subject)) };
 }
 
+/** What the operators' process is handed. On a real master it can reach etcd too. */
+export interface OperatorConnection extends Connection {
+  readonly master?: { readonly address: string; readonly etcd: Identity };
+}
+
+export async function operatorConnection(dataDir: string): Promise<OperatorConnection> {
+  return JSON.parse(await readFile(join(dataDir, OPERATOR_CONNECTION), 'utf8')) as OperatorConnection;
+}
+
+/** What tells a real master's credentials from those of a control plane that stands alone. */
+export interface MasterSeat {
+  readonly name: string;
+  readonly relay: { readonly url: string };
+}
+
 /**
- * Issues what the control plane's processes present, into `pki/`, and gives the operators' connection.
+ * Issues what the control plane's processes present, into `pki/`.
  * A certificate shares a file with its key, so a process that reloads them never reads half of a pair.
  */
-export async function issueCredentials({
-  dataDir,
-  address,
-  ports,
-  apiNames,
-  networks,
-}: ControlPlaneConfig): Promise<Connection> {
+export async function issueCredentials(config: ControlPlaneConfig, seat?: MasterSeat): Promise<void> {
+  const { dataDir, address, apiPort, apiNames, networks } = config;
   const dir = pkiDir(dataDir);
-  const pair = async (file: string, authority: AuthorityName, subject: Subject): Promise<void> => {
-    const { cert, key } = await issue(await readAuthority(dir, authority), subject);
+  const pair = async (file: string, authority: AuthorityName, subject: Subject): Promise<Identity> => {
+    const issuer = await readAuthority(dir, authority);
+    const { cert, key } = await issue(issuer, subject);
     await writePrivate(join(dir, `${file}.pem`), cert + key);
+    return { ca: issuer.cert, cert, key };
   };
-  const server = `https://${address}:${ports.api}`;
+  const server = httpsUrl(address, apiPort);
   const kubeconfig = async (file: string, subject: Subject): Promise<void> => {
-    const connection = await connectAs(subject, server, dataDir);
-    await writePrivate(
-      join(dir, `${file}.kubeconfig`),
-      kubeconfigText({ name: 'cluster', ...connection }, file, connection),
-    );
+    const { ca = '' } = await pair(file, 'ca', subject);
+    const text = kubeconfigText({ name: 'cluster', server, ca }, file, { pemFile: `${file}.pem` });
+    await writePrivate(join(dir, `${file}.kubeconfig`), text);
   };
   const serviceAddresses = networks.serviceNetworks.map((cidr) => addressAt(cidr, 1));
-  const [operator] = await Promise.all([
-    connectAs({ name: 'system:slipway-operator', groups: ['system:masters'] }, server, dataDir),
+  const [operator, etcd] = await Promise.all([
+    pair('operator', 'ca', { name: 'system:slipway-operator', groups: [ADMINISTRATORS] }),
+    seat && pair('etcd-client', 'etcd-ca', { name: 'etcd-client' }),
+    seat && pair('etcd', 'etcd-ca', { name: seat.name, hosts: [address] }),
     // It holds the keys of the authority and of all service accounts, so an account for each of its controllers would only slow its start.
-    kubeconfig('kube-controller-manager', { name: 'system:kube-controller-manager', groups: ['system:masters'] }),
+    kubeconfig('kube-controller-manager', { name: 'system:kube-controller-manager', groups: [ADMINISTRATORS] }),
     kubeconfig('kube-scheduler', { name: 'system:kube-scheduler' }),
     pair('apiserver', 'ca', {
       name: 'kube-apiserver',
-      hosts: [...new Set([address, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],
+      hosts: [...new Set([address, LOOPBACK, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],
     }),
-    pair('kubelet-client', 'ca', { name: 'system:kube-apiserver', groups: ['system:masters'] }),
+    pair('kubelet-client', 'ca', { name: 'system:kube-apiserver', groups: [ADMINISTRATORS] }),
     pair('front-proxy-client', 'front-proxy-ca', { name: FRONT_PROXY_USER }),
   ]);
-  return operator;
+  // Through the relay, the operators outlast their own host's API server and etcd member.
+  const connection = { ...operator, server: seat?.relay.url ?? server, master: etcd && { address, etcd } };
+  await writeJson(join(dataDir, OPERATOR_CONNECTION), connection satisfies OperatorConnection);
 }

@@ -5,8 +5,10 @@ import { ENCRYPTION_CONFIG, SERVICE_ACCOUNT_KEY } from '../../pki/cluster-keys.t
 import { addressOf } from '../../system/cidr.ts';
 import { HOUR } from '../../system/duration.ts';
 import { LOOPBACK } from '../../system/ports.ts';
-import type { ControlPlaneConfig } from '../control-plane-config.ts';
+import { httpsUrl } from '../../system/urls.ts';
+import { type ControlPlaneConfig, MasterPort } from '../control-plane-config.ts';
 import { FRONT_PROXY_USER } from './credentials.ts';
+import { peerUrl } from './etcd-client.ts';
 
 export type Flags = Readonly<Record<string, string | number | boolean | undefined>>;
 
@@ -16,22 +18,55 @@ export function commandLine(flags: Flags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
 }
 
-/** etcd has one member, so it needs no port: its sockets lie in the data folder, which only its owner can enter. */
+/** A control plane that stands alone needs no port for etcd: its sockets lie in the data folder, which only its owner can enter. */
 export const ETCD_SOCKETS = ['etcd.sock:0', 'etcd-peer.sock:0'] as const;
-const ETCD = { clients: `unix://${ETCD_SOCKETS[0]}`, peers: `unix://${ETCD_SOCKETS[1]}` };
+const SOCKET_URLS = { clients: `unix://${ETCD_SOCKETS[0]}`, peers: `unix://${ETCD_SOCKETS[1]}` };
 
-export function etcdFlags(): Flags {
+/** Where an etcd listens. `member` is its name if it runs on a real master, and is absent if it stands alone. */
+export function etcdPlace(
+  { address }: ControlPlaneConfig,
+  member?: string,
+): Record<'name' | 'clients' | 'peers', string> {
+  if (member === undefined) return { name: 'first', ...SOCKET_URLS };
+  return { name: member, clients: httpsUrl(address, MasterPort.etcd), peers: peerUrl(address) };
+}
+
+/** A lone member has nobody to wait for, and would otherwise idle for up to a second before electing itself. */
+const ALONE: Flags = { 'heartbeat-interval': 20, 'election-timeout': 100 };
+
+const ON_A_NETWORK: Flags = {
+  'heartbeat-interval': 100,
+  'election-timeout': 1000,
+  // A member that comes back from being cut off does not unseat the leader.
+  'pre-vote': true,
+  // It refuses even a learner while a member is down, which is when one is needed. The etcd operator checks instead.
+  'strict-reconfig-check': false,
+  ...Object.fromEntries(
+    ['', 'peer-'].flatMap((side) => [
+      [`${side}cert-file`, 'pki/etcd.pem'],
+      [`${side}key-file`, 'pki/etcd.pem'],
+      [`${side}trusted-ca-file`, 'pki/etcd-ca.crt'],
+      [`${side}client-cert-auth`, 'true'],
+    ]),
+  ),
+};
+
+const ETCD_CLIENT: Flags = {
+  'etcd-cafile': 'pki/etcd-ca.crt',
+  'etcd-certfile': 'pki/etcd-client.pem',
+  'etcd-keyfile': 'pki/etcd-client.pem',
+};
+
+export function etcdFlags(config: ControlPlaneConfig, member?: string): Flags {
+  const { name, clients, peers } = etcdPlace(config, member);
   return {
-    name: 'first',
+    name,
     'data-dir': 'etcd',
-    'listen-client-urls': ETCD.clients,
-    'advertise-client-urls': ETCD.clients,
-    'listen-peer-urls': ETCD.peers,
-    'initial-advertise-peer-urls': ETCD.peers,
-    'initial-cluster': `first=${ETCD.peers}`,
-    // A lone member has nobody to wait for, and would otherwise idle for up to a second before electing itself.
-    'heartbeat-interval': 20,
-    'election-timeout': 100,
+    'listen-client-urls': clients,
+    'advertise-client-urls': clients,
+    'listen-peer-urls': peers,
+    'initial-advertise-peer-urls': peers,
+    ...(member === undefined ? ALONE : ON_A_NETWORK),
     // Before 3.4.31, a watch that names no version fails without these.
     'experimental-watch-progress-notify-interval': '1s',
     'snapshot-count': 10_000,
@@ -40,11 +75,12 @@ export function etcdFlags(): Flags {
   };
 }
 
-export function apiServerFlags({ address, ports, networks, egressSocket }: ControlPlaneConfig): Flags {
+export function apiServerFlags(config: ControlPlaneConfig, member?: string): Flags {
+  const { address, apiPort, networks, egressSocket } = config;
   return {
     'bind-address': address,
     'advertise-address': address,
-    'secure-port': ports.api,
+    'secure-port': apiPort,
     'tls-cert-file': 'pki/apiserver.pem',
     'tls-private-key-file': 'pki/apiserver.pem',
     'client-ca-file': 'pki/ca.crt',
@@ -53,7 +89,9 @@ export function apiServerFlags({ address, ports, networks, egressSocket }: Contr
     'enable-bootstrap-token-auth': true,
     'allow-privileged': true,
     profiling: false,
-    'etcd-servers': ETCD.clients,
+    // Its own host's member alone, so that it is ready exactly when that member has a quorum.
+    'etcd-servers': etcdPlace(config, member).clients,
+    ...(member === undefined ? {} : ETCD_CLIENT),
     'encryption-provider-config': `pki/${ENCRYPTION_CONFIG}`,
     'service-cluster-ip-range': networks.serviceNetworks.join(),
     'service-account-issuer': 'https://kubernetes.default.svc',

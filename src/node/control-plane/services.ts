@@ -6,9 +6,11 @@ import { releaseLease } from '../../kube/leader.ts';
 import { untilAnswering } from '../../kube/ready.ts';
 import { writeJson } from '../../system/files.ts';
 import { selfCommand } from '../../system/self.ts';
+import { httpsUrl } from '../../system/urls.ts';
+import { scoped } from '../../system/waiting.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 import type { Service } from '../supervisor.ts';
-import { issueCredentials } from './credentials.ts';
+import { issueCredentials, OPERATOR_CONNECTION, operatorConnection } from './credentials.ts';
 import {
   apiServerFlags,
   commandLine,
@@ -19,44 +21,52 @@ import {
   type Flags,
   schedulerFlags,
 } from './flags.ts';
+import type { Member } from './member.ts';
 
-const OPERATOR_CONNECTION = 'pki/operator.json';
-
-/** Prepares the control plane's files and describes its processes, in the order in which they depend on each other. */
-export async function controlPlaneServices(config: ControlPlaneConfig): Promise<Service[]> {
-  const { dataDir, binDir, egressSocket } = config;
-  const connection = await issueCredentials(config);
-  const client = new Client(connection);
-  await writeJson(join(dataDir, OPERATOR_CONNECTION), connection);
+/**
+ * Describes the control plane's processes, in the order in which they depend on each other. On a real master, which is
+ * a `member`, they wait for its keys and its place in etcd. Without one it stands alone, and its files are prepared here.
+ */
+export async function controlPlaneServices(config: ControlPlaneConfig, member?: Member): Promise<Service[]> {
+  const { dataDir, binDir, address, apiPort, egressSocket } = config;
+  if (!member) await issueCredentials(config);
   if (egressSocket) await writeJson(join(dataDir, EGRESS_CONFIG), egressConfig(egressSocket));
 
-  const program = (name: string, flags: Flags): Service => ({
+  const program = (name: string, flags: Flags, before: Service['before']): Service => ({
     name,
     command: join(binDir, name),
     args: commandLine(flags),
     cwd: dataDir,
+    before,
   });
-  const elected = (name: string, flags: Flags): Service => ({
-    ...program(name, flags),
-    // The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free.
-    before: async (signal) => {
-      await untilAnswering(client, signal);
-      await releaseLease(client, { namespace: 'kube-system', name }, `${hostname()}_`);
-    },
-  });
+  const elected = (name: string, flags: Flags): Service =>
+    program(name, flags, async (parent) => {
+      await member?.prepared(parent);
+      const connection = { ...(await operatorConnection(dataDir)), server: httpsUrl(address, apiPort) };
+      await scoped(parent, undefined, async (signal) => {
+        const client = new Client(connection, { signal });
+        await untilAnswering(client, signal);
+        // The supervisor starts a process only when its last one is gone, so a Lease held in that one's name is free.
+        await releaseLease(client, { namespace: 'kube-system', name }, `${hostname()}_`);
+      });
+    });
   const operatorArgs = [`--supervised=${OPERATOR_CONNECTION}`, ...config.operatorArgs];
   return [
-    // etcd will not listen where one that was killed has left its sockets.
-    {
-      ...program('etcd', etcdFlags()),
-      async before() {
-        for (const file of ETCD_SOCKETS) await rm(join(dataDir, file), { force: true });
-      },
-    },
-    program('kube-apiserver', apiServerFlags(config)),
+    program('etcd', etcdFlags(config, member?.name), async (signal) => {
+      // etcd will not listen where one that was killed has left its sockets.
+      for (const file of ETCD_SOCKETS) await rm(join(dataDir, file), { force: true });
+      await member?.prepared(signal);
+      return commandLine((await member?.firstStartFlags(signal)) ?? {});
+    }),
+    program('kube-apiserver', apiServerFlags(config, member?.name), async (signal) => member?.voting(signal)),
     elected('kube-controller-manager', controllerManagerFlags(config)),
     elected('kube-scheduler', schedulerFlags()),
-    { name: 'operator', ...selfCommand('operator', ...operatorArgs), cwd: dataDir },
+    {
+      name: 'operator',
+      ...selfCommand('operator', ...operatorArgs),
+      cwd: dataDir,
+      before: async (signal) => member?.prepared(signal),
+    },
   ];
 }
 

@@ -10,7 +10,7 @@ const PROBE_PERIOD = 15 * SECOND;
 const RESTART_ALLOWANCE = 20 * SECOND;
 
 /** Health endpoints cannot be watched, so they are asked. */
-function probe(path: string, what: string): Check {
+export function probe(path: string, what: string): Check {
   return {
     name: 'Readiness',
     setup:
@@ -52,7 +52,6 @@ function leader(name: string): Check {
 /** The agent runs these processes; their operators say whether they work. */
 export function controlPlaneOperators(): Operator[] {
   const checks: [string, Check][] = [
-    ['etcd', probe('/readyz/etcd', 'etcd')],
     ['kube-apiserver', probe('/readyz', 'the API server')],
     ['kube-controller-manager', leader('kube-controller-manager')],
     ['kube-scheduler', leader('kube-scheduler')],

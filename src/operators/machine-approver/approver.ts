@@ -1,7 +1,7 @@
 import { findCondition } from '../../api/conditions.ts';
 import type { CertificateSigningRequest } from '../../api/core.ts';
 import type { Machine } from '../../api/machine.ts';
-import { canonicalName } from '../../api/machine-state.ts';
+import { canonicalName, hostNamesOf } from '../../api/machine-state.ts';
 import { Annotation, NODE_USER_PREFIX, Signer } from '../../api/names.ts';
 import { Csrs, Nodes } from '../../api/resources.ts';
 import type { Controller } from '../../kube/controller.ts';
@@ -19,11 +19,6 @@ import { keyOf } from '../../api/meta.ts';
 import { type Applicant, refusal } from './review.ts';
 
 export const csrsByUser: Index<CertificateSigningRequest> = ({ spec }) => [spec.username];
-
-const hostNames = ({ status }: Machine): string[] =>
-  (status?.addresses ?? [])
-    .filter(({ type }) => type === 'Hostname' || type === 'InternalDNS')
-    .map(({ address }) => canonicalName(address));
 
 export function nodeNameOf({ spec }: CertificateSigningRequest): string | undefined {
   return spec.username?.startsWith(NODE_USER_PREFIX) ? spec.username.slice(NODE_USER_PREFIX.length) : undefined;
@@ -53,7 +48,7 @@ export function approver(provider: Provider): Controller {
       const machines = watch(machinesOf(cache), (machine) => {
         const users = [
           ...tokens.find(tokensByMachine, keyOf(machine.metadata)).map(tokenUser),
-          ...hostNames(machine).map((name) => NODE_USER_PREFIX + name),
+          ...hostNamesOf(machine).map((name) => NODE_USER_PREFIX + name),
         ];
         return users.flatMap(requestsOf);
       });
@@ -67,7 +62,7 @@ export function approver(provider: Provider): Controller {
         }
         const name = nodeNameOf(csr);
         if (name === undefined) return `${username} is not a node`;
-        const [machine, other] = machines.find(hostNames, canonicalName(name));
+        const [machine, other] = machines.find(hostNamesOf, canonicalName(name));
         return machine && !other ? machine : `${other ? 'more than one' : 'no'} Machine has the host name ${name}`;
       }
 

@@ -53,3 +53,7 @@ export function identify(instance: LocalInstance): Pick<Instance, 'providerID' |
     identities,
   };
 }
+
+export function masterAddresses(instances: readonly LocalInstance[]): string[] {
+  return instances.flatMap(({ controlPlane }) => controlPlane?.address ?? []);
+}

@@ -9,10 +9,12 @@ export interface LocalPlatform {
   readonly masters: number;
   readonly binDir: string;
   readonly networks: ClusterNetworks;
-  /** Ports on the loopback address of the machine that Slipway runs on. */
-  readonly ports: { readonly api: number; readonly console: number; readonly etcd: number; readonly etcdPeer: number };
+  /** Ports on the loopback address of the machine that Slipway runs on. `agents` leads to real masters' agents. */
+  readonly ports: { readonly api: number; readonly console: number; readonly agents?: number };
   /** The API server's address as the nodes reach it. */
   readonly server: string;
+  /** The names by which users reach it. */
+  readonly apiNames: readonly string[];
   readonly ca: string;
   readonly faults: readonly { readonly kind: string; readonly pool: string; readonly count?: number }[];
   /** Host names to give out, by pool, before falling back to the Machine's name. */
@@ -38,7 +40,7 @@ export interface LocalInstance {
   readonly fault?: string;
   /** What the host boots with. Without it, nothing boots. */
   readonly userData?: JoinConfig;
-  /** Set on the host that runs the control plane, when nodes are real. Paths are the host's own. */
+  /** Set on masters, when nodes are real. Paths are the host's own. */
   readonly controlPlane?: ControlPlaneConfig;
 }
 

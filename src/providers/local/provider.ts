@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import pMap from 'p-map';
 import type { Machine } from '../../api/machine.ts';
 import { Label } from '../../api/names.ts';
 import { MASTER_TAINT, roleOf } from '../../api/roles.ts';
-import type { ControlPlaneConfig } from '../../node/control-plane-config.ts';
+import { type ControlPlaneConfig, masterConfig } from '../../node/control-plane-config.ts';
 import type { JoinConfig } from '../../node/join-config.ts';
 import { type Instance, InvalidConfiguration, type Provider } from '../provider.ts';
-import { addressesOn, hostNumbers, identify, interfacesOf, providerIdOf } from './addressing.ts';
+import { addressesOn, hostNumbers, identify, interfacesOf, masterAddresses, providerIdOf } from './addressing.ts';
 import type { LocalInstance, LocalPlatform } from './driver.ts';
+import { DiskPath } from './real/boot-plan.ts';
 import { readSpec } from './spec.ts';
 import type { PlatformStore } from './store.ts';
 
@@ -26,11 +26,7 @@ export class LocalProvider implements Provider {
   /** Only one process at a time may use the provider: the installer for the first master, then the leading operator. */
   static async open(store: PlatformStore): Promise<LocalProvider> {
     const provider = new LocalProvider(store);
-    for (const instance of await pMap(await store.instances.names(), (name) => store.instances.get(name), {
-      concurrency: 16,
-    })) {
-      if (instance) provider.#remember(instance);
-    }
+    for (const instance of await store.instances.all()) provider.#remember(instance);
     for (const name of await store.faults.names()) provider.#faults.set(name, (await store.faults.get(name)) ?? []);
     return provider;
   }
@@ -42,21 +38,20 @@ export class LocalProvider implements Provider {
     return { ...identify(instance), state, message, type: instance.type };
   }
 
-  /** `controlPlane` makes the host run the control plane, once its address is known. */
-  async create(
-    machine: Machine,
-    joinToken: () => Promise<string>,
-    controlPlane?: (address: string) => ControlPlaneConfig,
-  ): Promise<Instance> {
+  async create(machine: Machine, joinToken: () => Promise<string>): Promise<Instance> {
     const existing = await this.find(machine);
     if (existing) return existing;
     const settings = await this.#store.settings();
     const platform = { ...settings, release: (await this.#store.updatedVersion()) ?? settings.release };
     const bare = this.#place(machine, platform, await this.#faultFor(machine, platform));
     try {
+      const masters = masterAddresses([...this.#instances.values()]);
       const userData =
-        bare.fault === 'never-joins' ? undefined : joinConfig(bare, machine, platform, await joinToken());
-      const instance = { ...bare, userData, controlPlane: controlPlane?.(addressesOn(bare.interfaces, 0)[0] ?? '') };
+        bare.fault === 'never-joins'
+          ? undefined
+          : { ...joinConfig(bare, machine, platform, await joinToken()), masters };
+      const isRealMaster = platform.nodes === 'real' && roleOf(machine) === 'master';
+      const instance = { ...bare, userData, controlPlane: isRealMaster ? controlPlane(bare, platform) : undefined };
       await this.#store.instances.set(instance.name, instance);
       this.#remember(instance);
       return { ...identify(instance), state: 'running', type: instance.type };
@@ -130,6 +125,11 @@ export class LocalProvider implements Provider {
     this.#claims.delete(number);
     this.#claims.delete(hostname);
   }
+}
+
+function controlPlane({ interfaces }: LocalInstance, { apiNames, networks }: LocalPlatform): ControlPlaneConfig {
+  const [address = ''] = addressesOn(interfaces, 0);
+  return masterConfig({ address, apiNames, networks, operatorArgs: [`--platform=${DiskPath.platform}`] });
 }
 
 function joinConfig(instance: LocalInstance, machine: Machine, platform: LocalPlatform, token: string): JoinConfig {

@@ -2,6 +2,7 @@ import { mkdirSync, watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Release } from '../../release/releases.ts';
+import pMap from 'p-map';
 import { listFolder, readJson, writeJson } from '../../system/files.ts';
 import type { Instance } from '../provider.ts';
 import type { LocalInstance, LocalPlatform } from './driver.ts';
@@ -52,6 +53,11 @@ class Records<T> {
 
   async names(): Promise<string[]> {
     return (await listFolder(this.#dir)).flatMap((file) => nameOf(file) ?? []);
+  }
+
+  async all(): Promise<T[]> {
+    const records = await pMap(await this.names(), (name) => this.get(name), { concurrency: 16 });
+    return records.filter((record) => record !== undefined);
   }
 
   watch(listener: (name: string) => void, signal: AbortSignal): void {

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
-import { CONSOLE_NODE_PORT } from '../../../api/names.ts';
 import { runProgram, SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
@@ -31,15 +30,10 @@ export function ipInSwitch(namespace: string, args: readonly string[]): Promise<
   return runProgram('nsenter', [`--net=${namespace}`, 'ip', ...args]);
 }
 
-/** Starts a network namespace with no way out, and with two ways in: the API's port and the console's. */
+/** Starts a network namespace with no way out, and with the platform's ports as the ways in. */
 export async function startSwitch(platform: LocalPlatform, owner: string, platformDir: string): Promise<Daemon> {
-  const server = new URL(platform.server);
-  const host = server.hostname.replace(/^\[|\]$/g, '');
-  const forwards = new Map([
-    [platform.ports.api, Number(server.port)],
-    [platform.ports.console, CONSOLE_NODE_PORT],
-  ]);
-  const { command, args } = selfCommand('local-switch');
+  const forwards = Object.entries(platform.ports) as [Forward['port'], number][];
+  const { command, args } = selfCommand('local-switch', platformDir);
   const spec = {
     name: NAME,
     command: 'unshare',
@@ -51,9 +45,9 @@ export async function startSwitch(platform: LocalPlatform, owner: string, platfo
   const child = await startDaemon(switchOwner(owner), spec, logFile);
   const ended = once(child, 'exit');
   try {
-    for (const [local, port] of forwards) {
+    for (const [port, local] of forwards) {
       const listener = await listen(local);
-      child.send({ host, port, of: forwards.size } satisfies Forward, listener);
+      child.send({ port, of: forwards.length } satisfies Forward, listener);
       await Promise.race([once(child, 'message'), ended]).catch(() => ended);
       listener.close();
     }

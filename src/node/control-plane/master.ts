@@ -1,0 +1,14 @@
+import type { Log } from '../../system/log.ts';
+import { agentRoutes } from './agent-routes.ts';
+import { serveAgent } from './agent-server.ts';
+import type { Member } from './member.ts';
+
+/** What a master's agent does beside supervising the control plane's processes. */
+export async function runMaster(member: Member, log: Log, signal: AbortSignal): Promise<void> {
+  try {
+    await member.prepare(signal);
+    await serveAgent(member.config, agentRoutes(member, signal), log, signal);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}
