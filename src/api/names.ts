@@ -45,6 +45,9 @@ export const Annotation = {
   servingCertificate: 'slipway.io/serving-certificate',
 } as const;
 
+/** What a real node's agent has checked, as conditions of its Node. */
+export const NodeCondition = { podNetwork: 'PodNetworkReady', dns: 'DNSReady' } as const;
+
 export const Signer = {
   kubeletClient: 'kubernetes.io/kube-apiserver-client-kubelet',
   kubeletServing: 'kubernetes.io/kubelet-serving',

@@ -42,7 +42,7 @@ export async function bringUp(
   const { plan } = planned;
   if (plan.nodes === 'real') await checkRealNodes();
   const binaries = await log.stage('Release Binaries', () =>
-    obtainBinaries(findRelease(planned.release), { binDir, log, signal }),
+    obtainBinaries(findRelease(planned.release), { binDir, realNodes: plan.nodes === 'real', log, signal }),
   );
 
   const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });

@@ -7,6 +7,16 @@ export interface ClusterNetworks {
   readonly clusterNetworks: readonly { readonly cidr: string; readonly hostPrefix: number }[];
 }
 
+/** How a host reaches image registries. */
+export interface RegistrySettings {
+  readonly proxy?: { readonly httpProxy?: string; readonly httpsProxy?: string; readonly noProxy?: string };
+  /** Certificates to trust beside the host's own, as PEM. */
+  readonly trustBundle?: string;
+  /** Logins, as the JSON of a Docker config. */
+  readonly pullSecret?: string;
+  readonly mirrors?: readonly { readonly source: string; readonly mirrors: readonly string[] }[];
+}
+
 /** All that a host needs to become a node. It holds one short-lived token, and never a key. */
 export interface JoinConfig {
   readonly nodeName: string;
@@ -26,4 +36,5 @@ export interface JoinConfig {
   readonly labels: Labels;
   readonly taints: readonly Taint[];
   readonly networks: ClusterNetworks;
+  readonly registries?: RegistrySettings;
 }

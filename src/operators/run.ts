@@ -26,6 +26,7 @@ import { etcdOperator } from './etcd/operator.ts';
 import { machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { machineConfigOperator } from './machine-config/operator.ts';
+import { nodeServiceOperators } from './node-services/operators.ts';
 import { prepareCluster } from './prepare.ts';
 import type { Operator } from './runtime/operator.ts';
 import { runOperator } from './runtime/run-operator.ts';
@@ -57,6 +58,7 @@ function allOperators(
     machineApiOperator(provider),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
+    ...nodeServiceOperators(),
     storageOperator(platform?.nodes),
     consoleOperator(release, platform),
     machineConfigOperator(release, supply),

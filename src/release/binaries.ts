@@ -3,7 +3,7 @@ import { messageOf, SlipwayError } from '../system/errors.ts';
 import { listFolder } from '../system/files.ts';
 import type { Log } from '../system/log.ts';
 import { cacheFolder, damagedPrograms } from './cache.ts';
-import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, unavailable, wrongVersions } from './programs.ts';
+import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, PROGRAMS, unavailable, wrongVersions } from './programs.ts';
 import type { Release } from './releases.ts';
 
 export interface Binaries {
@@ -15,17 +15,19 @@ export interface Binaries {
 
 interface Options {
   readonly binDir?: string;
+  /** Real nodes are to run from them, so a named folder must hold every program. */
+  readonly realNodes?: boolean;
   readonly log: Log;
   readonly signal: AbortSignal;
 }
 
-async function checkNamedFolder(dir: string, release: Release, signal: AbortSignal): Promise<void> {
+async function checkNamedFolder(dir: string, release: Release, { realNodes, signal }: Options): Promise<void> {
   const remedy = `Put the programs of ${release.version} there, or leave out --bin-dir and SLIPWAY_BIN_DIR to have them fetched.`;
   const present = await listFolder(dir).catch((error: unknown) => {
     throw unavailable('BinariesMissing', `cannot read ${dir}: ${messageOf(error)}`, remedy, error);
   });
   const required = ['etcd', ...CONTROL_PLANE_PROGRAMS];
-  const missing = required.filter((program) => !present.includes(program));
+  const missing = (realNodes ? PROGRAMS : required).filter((program) => !present.includes(program));
   if (missing.length > 0) throw unavailable('BinariesMissing', `${dir} lacks ${missing.join(', ')}`, remedy);
 
   const optional = NODE_PROGRAMS.filter((program) => present.includes(program));
@@ -55,7 +57,7 @@ export async function obtainBinaries(release: Release, options: Options): Promis
   }
   const named = options.binDir || process.env.SLIPWAY_BIN_DIR;
   const dir = named ? resolve(named) : cacheFolder(release);
-  if (named) await checkNamedFolder(dir, release, options.signal);
+  if (named) await checkNamedFolder(dir, release, options);
   else await ensureCached(dir, release, options);
   options.log.debug(`Using the binaries in ${dir}`);
   return { dir, verified: !named };

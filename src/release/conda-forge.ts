@@ -33,11 +33,16 @@ function complaintIn(stderr: string): string {
 /** micromamba checks each package against the channel's checksums. */
 export async function installFromCondaForge(micromamba: string, order: Order): Promise<void> {
   const { release, into, scratch, log, signal } = order;
-  log.info(`Fetching Kubernetes ${release.version} and etcd from conda-forge (once; they are then cached)...`);
+  log.info(`Fetching Kubernetes ${release.version}, etcd and CoreDNS from conda-forge (once; they are then cached)...`);
   await Promise.all(SETTINGS.map((name) => symlink(join(homedir(), name), join(scratch, name))));
   const prefix = join(scratch, 'environment');
   const places = ['--root-prefix', join(scratch, 'root'), '--prefix', prefix];
-  const packages = [`kubernetes-server==${release.version}`, `kubernetes-node==${release.version}`, ETCD_PACKAGE];
+  const packages = [
+    `kubernetes-server==${release.version}`,
+    `kubernetes-node==${release.version}`,
+    ETCD_PACKAGE,
+    'coredns>=1.8.4',
+  ];
   const result = await execa(
     micromamba,
     ['create', '--yes', ...places, '--override-channels', '--channel', 'conda-forge', ...packages],

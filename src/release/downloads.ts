@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import pRetry, { AbortError } from 'p-retry';
@@ -10,17 +10,19 @@ import { MINUTE } from '../system/duration.ts';
 import { hasCode, messageOf } from '../system/errors.ts';
 import { sha256Of } from './cache.ts';
 import { withoutCredentials } from './credentials.ts';
-import { ETCD_PROGRAMS, KUBERNETES_PROGRAMS, type Order, unavailable } from './programs.ts';
+import { DNS_PROGRAM, ETCD_PROGRAMS, KUBERNETES_PROGRAMS, type Order, unavailable } from './programs.ts';
 
 /** Of the same minor version as conda-forge's, so that a cluster's data stays readable whichever filled the cache. */
 const ETCD_VERSION = '3.4.37';
+const COREDNS_VERSION = '1.12.1';
 const SITES = {
   SLIPWAY_KUBERNETES_MIRROR: 'https://dl.k8s.io/release',
   SLIPWAY_ETCD_MIRROR: 'https://github.com/etcd-io/etcd/releases/download',
+  SLIPWAY_COREDNS_MIRROR: 'https://github.com/coredns/coredns/releases/download',
 };
 const ARCHITECTURES: Partial<Record<string, string>> = { x64: 'amd64', arm64: 'arm64' };
 const MAX_FILE_BYTES = 1 << 30;
-const REMEDY = `Check the network and HTTPS_PROXY, set ${Object.keys(SITES).join(' and ')}, put micromamba on the PATH, or name a folder that holds the programs with --bin-dir.`;
+const REMEDY = `Check the network and HTTPS_PROXY, set ${Object.keys(SITES).join(', ')}, put micromamba on the PATH, or name a folder that holds the programs with --bin-dir.`;
 
 interface Transfer extends Order {
   readonly architecture: string;
@@ -95,21 +97,39 @@ async function saveVerified(folderUrl: string, name: string, checksums: string, 
   return path;
 }
 
-async function downloadEtcd(base: string, transfer: Transfer): Promise<void> {
-  const name = `etcd-v${ETCD_VERSION}-linux-${transfer.architecture}`;
-  const file = await saveVerified(`${base}/v${ETCD_VERSION}`, `${name}.tar.gz`, 'SHA256SUMS', transfer);
-  const wanted = new Set(ETCD_PROGRAMS.map((program) => `${name}/${program}`));
+/** Takes the given files out of a verified archive, without their folders. */
+async function unpack(file: string, paths: readonly string[], { into }: Transfer): Promise<void> {
+  const [name, wanted] = [basename(file), new Set(paths)];
   await extract({
     file,
-    cwd: transfer.into,
-    strip: 1,
+    cwd: into,
+    strip: (paths[0] ?? '').split('/').length - 1,
     strict: true,
     preserveOwner: false,
     filter: (path, entry) => 'type' in entry && entry.type === 'File' && wanted.delete(path),
   }).catch((error: unknown) => {
-    throw unavailable('DownloadFailed', `cannot unpack ${name}.tar.gz: ${messageOf(error)}`, REMEDY, error);
+    throw unavailable('DownloadFailed', `cannot unpack ${name}: ${messageOf(error)}`, REMEDY, error);
   });
-  if (wanted.size > 0) throw unavailable('DownloadFailed', `${name}.tar.gz lacks ${[...wanted].join(', ')}`, REMEDY);
+  if (wanted.size > 0) throw unavailable('DownloadFailed', `${name} lacks ${[...wanted].join(', ')}`, REMEDY);
+}
+
+async function downloadEtcd(base: string, transfer: Transfer): Promise<void> {
+  const name = `etcd-v${ETCD_VERSION}-linux-${transfer.architecture}`;
+  const file = await saveVerified(`${base}/v${ETCD_VERSION}`, `${name}.tar.gz`, 'SHA256SUMS', transfer);
+  await unpack(
+    file,
+    ETCD_PROGRAMS.map((program) => `${name}/${program}`),
+    transfer,
+  );
+}
+
+async function downloadCoreDns(base: string, transfer: Transfer): Promise<void> {
+  const name = `coredns_${COREDNS_VERSION}_linux_${transfer.architecture}.tgz`;
+  await unpack(
+    await saveVerified(`${base}/v${COREDNS_VERSION}`, name, `${name}.sha256`, transfer),
+    [DNS_PROGRAM],
+    transfer,
+  );
 }
 
 function proxyAgent(): EnvHttpProxyAgent {
@@ -120,7 +140,7 @@ function proxyAgent(): EnvHttpProxyAgent {
   }
 }
 
-/** Fetches the programs from the Kubernetes and etcd projects, or from mirrors of their sites. */
+/** Fetches the programs from the Kubernetes, etcd and CoreDNS projects, or from mirrors of their sites. */
 export async function download(order: Order): Promise<void> {
   const { version } = order.release;
   const architecture = ARCHITECTURES[process.arch];
@@ -129,13 +149,14 @@ export async function download(order: Order): Promise<void> {
     throw unavailable('UnsupportedSystem', `Slipway has no downloads for ${process.arch}`, remedy);
   }
   const kubernetes = `${site('SLIPWAY_KUBERNETES_MIRROR')}/v${version}/bin/linux/${architecture}`;
-  const etcd = site('SLIPWAY_ETCD_MIRROR');
-  order.log.info(`Downloading Kubernetes ${version} and etcd ${ETCD_VERSION} (once; they are then cached)...`);
+  const [etcd, coredns] = [site('SLIPWAY_ETCD_MIRROR'), site('SLIPWAY_COREDNS_MIRROR')];
+  order.log.info(`Downloading Kubernetes ${version}, etcd and CoreDNS (once; they are then cached)...`);
   const agent = proxyAgent();
   const transfer = { ...order, architecture, dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 5 })) };
   try {
     await downloadEtcd(etcd, transfer);
     for (const program of KUBERNETES_PROGRAMS) await saveVerified(kubernetes, program, `${program}.sha256`, transfer);
+    await downloadCoreDns(coredns, transfer);
   } finally {
     await agent.destroy();
   }

@@ -10,7 +10,8 @@ export const ETCD_PROGRAMS = ['etcd', 'etcdctl'];
 export const CONTROL_PLANE_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 export const NODE_PROGRAMS = ['kubelet', 'kube-proxy'];
 export const KUBERNETES_PROGRAMS = [...CONTROL_PLANE_PROGRAMS, ...NODE_PROGRAMS];
-export const PROGRAMS = [...ETCD_PROGRAMS, ...KUBERNETES_PROGRAMS];
+export const DNS_PROGRAM = 'coredns';
+export const PROGRAMS = [...ETCD_PROGRAMS, ...KUBERNETES_PROGRAMS, DNS_PROGRAM];
 
 /** What a source of programs is asked for. It leaves all of PROGRAMS in `into`, and writes only there and in `scratch`. */
 export interface Order {

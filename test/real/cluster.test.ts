@@ -24,8 +24,7 @@ const mounting = (claimName) => ({
 const folderOf = async (name) =>
   cluster.onDisk(first, join('/var/lib/slipway/volumes', (await cluster.get('pvc', name)).spec.volumeName));
 const askWeb = async (from = 'client') => {
-  const { clusterIP } = (await cluster.get('service', 'web')).spec;
-  return cluster.inPod(from, `timeout 2 wget -qO- http://${clusterIP}/greeting`);
+  return cluster.inPod(from, 'timeout 2 wget -qO- http://web/greeting');
 };
 const programOn = (host, word) =>
   cluster.hostProcesses(host).find(({ args }) => args[0] !== 'sh' && args.some((arg) => arg.endsWith(word)))?.pid;

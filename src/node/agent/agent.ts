@@ -6,6 +6,7 @@ import { supervise } from '../supervisor.ts';
 import { ApiRelay } from './api-relay.ts';
 import type { AgentConfig } from './config.ts';
 import { containerdService } from './containerd.ts';
+import { dnsService } from './dns.ts';
 import { ImageLoader } from './image-loader.ts';
 import { kubeProxyService } from './kube-proxy.ts';
 import { kubeletService } from './kubelet.ts';
@@ -26,6 +27,7 @@ export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal
     containerdService(config),
     kubeletService(config, images),
     kubeProxyService(config, network.isAllocated),
+    dnsService(),
   ];
   await Promise.all([
     relay.run(),

@@ -37,6 +37,15 @@ const schema: z.ZodType<AgentConfig> = z.strictObject({
     labels: z.record(text, z.string()),
     taints: z.array(z.strictObject({ key: text, effect: text, value: z.string().optional() })),
     networks,
+    registries: z
+      .strictObject({
+        proxy: z.strictObject({ httpProxy: text, httpsProxy: text, noProxy: text }).partial(),
+        trustBundle: text,
+        pullSecret: text,
+        mirrors: z.array(z.strictObject({ source: text, mirrors: z.array(text) })),
+      })
+      .partial()
+      .optional(),
   }),
   controlPlane: z
     .strictObject({

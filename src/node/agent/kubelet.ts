@@ -1,12 +1,17 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { kubeconfigText } from '../../kube/kubeconfig-text.ts';
 import { writeJson, writePrivate } from '../../system/files.ts';
 import type { JoinConfig } from '../join-config.ts';
 import type { Service } from '../supervisor.ts';
 import type { AgentConfig } from './config.ts';
+import { CLUSTER_DOMAIN, DNS_ADDRESS } from './dns.ts';
 import type { ImageLoader } from './image-loader.ts';
 import { joinCluster } from './joining.ts';
 import { HostPath } from './layout.ts';
+
+/** With systemd-resolved, the usual file names a loopback address, which is of no use in a pod. */
+const UPSTREAM_RESOLVERS = '/run/systemd/resolve/resolv.conf';
 
 /** How full a shared disk is says nothing about this node, and an image that is collected cannot be pulled again. */
 const SHARED_MACHINE = {
@@ -27,6 +32,9 @@ export function kubeletConfig({ join: { providerID, taints }, sharedMachine }: A
     serverTLSBootstrap: true,
     containerRuntimeEndpoint: `unix://${HostPath.containerdSocket}`,
     cgroupDriver: 'cgroupfs',
+    clusterDNS: [DNS_ADDRESS],
+    clusterDomain: CLUSTER_DOMAIN,
+    resolvConf: existsSync(UPSTREAM_RESOLVERS) ? UPSTREAM_RESOLVERS : undefined,
     makeIPTablesUtilChains: false,
     volumePluginDir: '/var/lib/kubelet/volume-plugins',
     providerID,

@@ -13,11 +13,12 @@ import type { JoinConfig } from '../join-config.ts';
 import { servicesWork } from './kube-proxy.ts';
 import { HostPath } from './layout.ts';
 import { cniConfig, isIPv6, masqueradeRules, podCidrsOf, type Route, routeChanges, routesTo } from './network-plan.ts';
+import { checkNode } from './node-checks.ts';
 import { runProgram } from './programs.ts';
 import { waitFor } from './wait.ts';
 
 /** Marks the agent's routes, so that it can remove the stale ones and no others. */
-const ROUTE_PROTOCOL = '83';
+export const ROUTE_PROTOCOL = '83';
 /** Nothing announces a route that was removed behind the agent's back, or a renewed certificate. */
 const RESYNC = 15 * SECOND;
 
@@ -28,6 +29,7 @@ export class PodNetwork {
   #self: Node | undefined;
   /** The podCIDRs that the CNI config was written for. */
   #configured = '';
+  #routeProblems: string[] = [];
 
   constructor(config: JoinConfig, log: Log) {
     this.#join = config;
@@ -47,7 +49,8 @@ export class PodNetwork {
   /** Watches Nodes with the kubelet's credentials, until it has renewed them. */
   async #follow(pem: string, signal: AbortSignal): Promise<void> {
     const { server, ca } = this.#join;
-    const nodes = new Informer(new Client({ server, ca, cert: pem, key: pem }, { signal }), Nodes);
+    const client = new Client({ server, ca, cert: pem, key: pem }, { signal });
+    const nodes = new Informer(client, Nodes);
     const bell = new Bell();
     nodes.subscribe((after, before) => {
       if (networkOf(after) !== networkOf(before)) bell.ring();
@@ -57,7 +60,9 @@ export class PodNetwork {
       try {
         if (nodes.error) this.#log.warn(`cannot watch Nodes: ${messageOf(nodes.error)}`);
         if (nodes.synced) await this.#sync(nodes, signal);
-        await bell.wait(RESYNC, signal);
+        const works =
+          !this.#self || !this.#configured || (await checkNode(client, this.#self, this.#routeProblems, signal));
+        await bell.wait(works ? RESYNC : SECOND / 2, signal);
       } catch (error) {
         if (!signal.aborted) this.#log.error(`cannot set up the pod network: ${messageOf(error)}`);
         await bell.wait(SECOND, signal);
@@ -86,10 +91,11 @@ export class PodNetwork {
 
   async #route(wanted: readonly Route[], podCidrs: readonly string[], signal: AbortSignal): Promise<void> {
     const current = await Promise.all(podCidrs.map((cidr) => currentRoutes(isIPv6(cidr) ? '-6' : '-4', signal)));
+    this.#routeProblems = [];
     for (const change of routeChanges(current.flat(), wanted)) {
       // One node with an unreachable address must not cut this one off from the rest.
       await runProgram('ip', ['route', ...change, 'proto', ROUTE_PROTOCOL], signal).catch((error: unknown) =>
-        this.#log.error(messageOf(error)),
+        this.#routeProblems.push(messageOf(error)),
       );
     }
   }

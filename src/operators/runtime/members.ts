@@ -34,7 +34,11 @@ export function startCheck({ name, setup }: Check, environment: Environment, onC
   const controller: Controller = {
     name,
     setup: (context) => {
-      const assess = setup({ ...context, watch: (informer) => context.watch(informer, () => ['check']) });
+      const assess = setup({
+        ...context,
+        watch: (informer, keysOf) =>
+          context.watch(informer, (object) => (keysOf?.(object).length === 0 ? [] : ['check'])),
+      });
       context.enqueue('check');
       return async () => {
         latest = await assess();

@@ -29,6 +29,7 @@ let cache;
 function useMirror(url) {
   vi.stubEnv('SLIPWAY_KUBERNETES_MIRROR', url);
   vi.stubEnv('SLIPWAY_ETCD_MIRROR', `${url}/`);
+  vi.stubEnv('SLIPWAY_COREDNS_MIRROR', url);
 }
 
 beforeEach(async () => {

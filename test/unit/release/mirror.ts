@@ -10,6 +10,7 @@ import { scratch } from '../../support/cli.ts';
 
 const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 const ETCD = `etcd-v3.4.37-linux-${ARCHITECTURE}`;
+const COREDNS = `coredns_1.12.1_linux_${ARCHITECTURE}.tgz`;
 export const KUBERNETES_PATH = `/v1.34.3/bin/linux/${ARCHITECTURE}`;
 
 export const sha256 = (content) => createHash('sha256').update(content).digest('hex');
@@ -32,7 +33,7 @@ export async function listen(server) {
   return `127.0.0.1:${server.address().port}`;
 }
 
-/** Serves both projects' layouts on loopback. A test may replace a file's content, or put a handler in its place. */
+/** Serves the projects' layouts on loopback. A test may replace a file's content, or put a handler in its place. */
 export async function startMirror() {
   const cwd = scratch();
   writePrograms(join(cwd, ETCD), { etcd: '3.4.37', etcdctl: '3.4.37' });
@@ -43,6 +44,10 @@ export async function startMirror() {
     '/v3.4.37/SHA256SUMS',
     `${sha256('other')}  etcd-v3.4.37-darwin-amd64.zip\n${sha256(archive)}  ${ETCD}.tar.gz\n`,
   );
+  writePrograms(cwd, { coredns: '1.12.1' });
+  const coredns = await create({ cwd, gzip: true }, ['coredns']).concat();
+  files.set(`/v1.12.1/${COREDNS}`, coredns);
+  files.set(`/v1.12.1/${COREDNS}.sha256`, `${sha256(coredns)}  ${COREDNS}\n`);
   for (const program of KUBERNETES_PROGRAMS) {
     files.set(`${KUBERNETES_PATH}/${program}`, standIn(program, '1.34.3'));
     files.set(`${KUBERNETES_PATH}/${program}.sha256`, sha256(standIn(program, '1.34.3')));
