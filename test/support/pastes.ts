@@ -223,6 +223,20 @@ cp-0   Ready    master,worker   2h    v1.30.1`,
 pullSecret is missing]`,
   },
   {
+    title: 'an error that was wrapped',
+    verdict: 'needs-action',
+    first: 'ReleaseUnverified',
+    names: ['keyring-one'],
+    text: `The update cannot be verified: there is no signature for sha256:0123456789abcdef0123456789
+in keyring-one`,
+  },
+  {
+    title: 'a command that searches for an error',
+    verdict: 'healthy',
+    text: `$ oc get pods -A | grep -e ImagePullBackOff -e Running
+openshift-dns   dns-default-x7k2p   2/2   Running   0   9d`,
+  },
+  {
     title: 'an inventory whose infra node takes no pods',
     verdict: 'needs-action',
     first: 'NodesUnschedulable',

@@ -8,7 +8,7 @@ import { addDescribed, guessSubject } from './subjects.ts';
 
 const FIELD = /^(- )?[{,]? ?"?([A-Za-z][\w./ -]{0,60}?)"? ?(?::|(?<=openshift\.io\/\w+)=)(?: (.*)|(["[{].*)|$)/;
 const NODE_CONDITION =
-  /^(Ready|\w+Pressure|OutOfDisk|NetworkUnavailable) (True|False|Unknown) (?:\w{3}, .{20,30} ){2}([A-Z]\w+) (.*)/;
+  /^(Ready|\w+Pressure|OutOfDisk|NetworkUnavailable) (True|False|Unknown) (?:\w{3}, .{20,30} ){2}([A-Z]\w+)(?: (.*)|$)/;
 /** `Failing=True`, as `oc adm upgrade` heads a condition. */
 const HEADING = /^(Upgradeable|ReleaseAccepted|Failing|Invalid)=(True|False|Unknown):?$/;
 
@@ -91,7 +91,9 @@ export class DescriptionReader implements Reader {
 
   #readOneLineCondition(line: Line): boolean {
     const [, type, status = '', reason, message] = NODE_CONDITION.exec(line.text) ?? [];
-    if (type) this.#conditions[type] = { ...origin(line), status, reason, message };
+    // A kubelet that has gone silent makes every condition Unknown, so any one of them says it.
+    if (type)
+      this.#conditions[reason === 'NodeStatusUnknown' ? 'Ready' : type] = { ...origin(line), status, reason, message };
     const [, heading, value = ''] = HEADING.exec(line.text) ?? [];
     if (heading) {
       this.end();

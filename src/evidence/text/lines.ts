@@ -86,6 +86,8 @@ export function* linesOf(text: string, file: string): Generator<Line> {
     const indent = physical.search(/[^\s>]/);
     const plain = stripVTControlCharacters(physical)
       .replace(/\s+/g, ' ')
+      .replace(/[‘’]/g, "'")
+      .replace(/[“”]/g, '"')
       .replace(/&(\w{2,4}|#\w\w);/g, (entity, name: string) => ENTITIES[name] ?? entity);
     for (const part of cutApart(plain)) {
       const quote = withoutMarkup(part.trim()).replace(/ +/g, ' ').trim();

@@ -1,12 +1,12 @@
-import type { ObjectRef } from '../../health/report.ts';
 import type { FactStore } from '../fact-store.ts';
 import { commandIn } from './command.ts';
 import { DescriptionReader } from './descriptions.ts';
 import { InstallerReader, isInstallComplete } from './installer.ts';
 import { IntervalReader } from './intervals.ts';
 import { InventoryReader } from './inventory.ts';
-import { type Line, linesOf, origin } from './lines.ts';
-import { complains, journalHost } from './log-level.ts';
+import { type Line, linesOf } from './lines.ts';
+import { complains } from './log-level.ts';
+import { MessageReader } from './messages.ts';
 import { PlaybookReader } from './playbook.ts';
 import type { Page, Reader } from './reader.ts';
 import { StatementReader } from './statements.ts';
@@ -20,8 +20,6 @@ const NEXT_HEADING =
 const LONGEST_WISH = 45;
 
 const SYSTEMD_UNIT = /^[●×*] (\S+\.service) /;
-const EVENT_OBJECT =
-  /\b(pod|node|machine|deployment|daemonset|replicaset)\/([\w.-]+)|(\S+?)(?:\.[0-9a-f]{16})? (Pod|Node) (?:\S+ )?Warning/;
 
 function* withoutWishes(lines: Iterable<Line>): Generator<Line> {
   let left = 0;
@@ -44,20 +42,6 @@ function* relevantLines(text: string, file: string): Generator<Line> {
   }
 }
 
-function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined {
-  const [, type, slashed, named, kind] =
-    line.level === 'warning' ? (EVENT_OBJECT.exec(line.text.slice(0, 500)) ?? []) : [];
-  if (type && slashed) return { kind: type.charAt(0).toUpperCase() + type.slice(1), name: slashed };
-  if (named && kind) return { kind, name: named };
-  const host = journalHost(line.quote);
-  if (host) return { kind: 'Host', name: host };
-  const name = subject?.name ?? command?.name;
-  const known = subject?.kind ?? command?.kind ?? (line.level === 'warning' ? 'Pod' : undefined);
-  return name && known && line.level !== 'plain'
-    ? { kind: known, name, namespace: subject?.namespace ?? command?.namespace }
-    : undefined;
-}
-
 /** Reads a paste, a log or a bug report into the same facts that objects give. */
 export function readText(text: string, file: string, store: FactStore): void {
   const page: Page = { store };
@@ -71,7 +55,8 @@ export function readText(text: string, file: string, store: FactStore): void {
     new StatementReader(page),
     new DescriptionReader(page),
   ];
-  const endAll = (): void => readers.forEach((reader) => reader.end?.());
+  const messages = new MessageReader(page);
+  const endAll = (): void => [...readers, messages].forEach((reader) => reader.end?.());
   for (const line of relevantLines(text, file)) {
     const command = line.level === 'plain' ? commandIn(line.text) : undefined;
     if (command) {
@@ -80,9 +65,8 @@ export function readText(text: string, file: string, store: FactStore): void {
     }
     const [, unit] = SYSTEMD_UNIT.exec(line.text) ?? [];
     if (unit) page.subject = { kind: 'Unit', name: unit };
-    if (readers.some((reader) => reader.read(line)) || line.text === '') continue;
-    const level = line.level === 'plain' && !command && complains(line.text) ? 'error' : line.level;
-    store.note({ ...origin(line), text: line.text, level, about: aboutOf({ ...line, level }, page) });
+    if (readers.some((reader) => reader.read(line))) messages.end();
+    else messages.read(line);
   }
   endAll();
 }

@@ -16,7 +16,9 @@ export function installIsYoung({ version, snapshot, operatorClock: clock, patien
   const starts = version
     ? [version.conditions.Progressing?.since, version.created]
     : snapshot.operators.map(({ conditions }) => conditions.Available?.since);
-  const limit = version ? patience + BOOTSTRAP : patience;
+  const troubled =
+    !version || holds(version, 'Failing') || GIVING_UP.test(version.conditions.Progressing?.message ?? '');
+  const limit = troubled ? patience : patience + BOOTSTRAP;
   return snapshot.run?.outcome !== 'failed' && !starts.some((start) => clock.over(start, limit));
 }
 

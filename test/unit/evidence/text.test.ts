@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { renderHtml } from '../../../src/console/report/html.ts';
+import { renderJunit } from '../../../src/console/report/junit.ts';
 import { SnapshotBuilder } from '../../../src/evidence/snapshot-builder.ts';
 import { judge } from '../../../src/health/judge.ts';
 import { codesOf, namesOf } from '../../support/cluster-objects.ts';
@@ -46,6 +46,14 @@ it('combines several inputs, and lets the later word on an object stand', () => 
   expect([reportOn(broken, mended).verdict, reportOn(mended, broken).verdict]).toEqual(['healthy', 'needs-action']);
 });
 
+it('reads the conditions of a described Node, however few are left', () => {
+  const time = 'Sat, 02 Jan 2027 10:00:00 +0000';
+  const described = (status, reason) =>
+    `Name: wk-0\nRoles: worker\n  DiskPressure  ${status}  ${time}  ${time}  ${reason}`;
+  expect(codesOf(reportOn(described('True', 'KubeletHasDiskPressure')).causes)).toEqual(['NodeUnderPressure']);
+  expect(codesOf(reportOn(described('Unknown', 'NodeStatusUnknown')).causes)).toEqual(['NodeNotReady']);
+});
+
 it('reads to the end of a very long line', () => {
   const rows = Array.from({ length: 2000 }, (_, index) => `wk-${index} Ready worker 9d v1.30.1`);
   expect(namesOf(reportOn(`${rows.join(' ')} last NotReady worker 9d v1.30.1`).causes[0].objects)).toEqual(['last']);
@@ -76,7 +84,7 @@ describe('fuzzing', () => {
         expect(report.causes.length === 0).toBe(report.verdict === 'healthy');
         for (const { message, remedy } of report.causes)
           expect(`${message} ${remedy}`).not.toMatch(/undefined|NaN|\[object/);
-        expect(renderHtml(report)).toContain('</html>');
+        expect(renderJunit(report)).toContain('</testsuite>');
       }),
       { seed: 1, numRuns: 1500 },
     );
