@@ -7,6 +7,7 @@ import { addDaemonCommands } from './commands/daemons.ts';
 import { addDiagnose } from './commands/diagnose.ts';
 import { addImageCommands } from './commands/image.ts';
 import { addInventoryCommands } from './commands/inventory.ts';
+import { addPreflight } from './commands/preflight.ts';
 import { addInstallCommands } from './commands/install.ts';
 import { addGatherCommand } from './commands/gather.ts';
 import { addMonitorCommand } from './commands/monitor.ts';
@@ -18,6 +19,7 @@ export function buildProgram(): Command {
   addInstallCommands(program);
   addUpgradeCommand(program);
   addDiagnose(program);
+  addPreflight(program);
   addInventoryCommands(program);
   addConsoleCommand(program);
   addMonitorCommand(program);

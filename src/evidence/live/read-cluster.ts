@@ -8,20 +8,15 @@ import { listKinds, REQUEST_TIMEOUT } from './list-kinds.ts';
 /** Reads what the rules need from a running cluster, and changes nothing. A server that is down is evidence too. */
 export async function readCluster(connection: Connection, sink: EvidenceSink, kinds = DIAGNOSED_KINDS): Promise<void> {
   const client = new Client(connection, { timeoutMs: REQUEST_TIMEOUT });
-  await readThrough(client, connection.server, sink, kinds).finally(client.close);
+  await readThrough(client, sink, kinds).finally(client.close);
 }
 
-/** The same, for a caller that has a client already. `server` names it in the report. */
-export async function readThrough(
-  client: Client,
-  server: string,
-  sink: EvidenceSink,
-  kinds: readonly EvidenceKind[],
-): Promise<void> {
+/** The same, for a caller that has a client already. */
+export async function readThrough(client: Client, sink: EvidenceSink, kinds: readonly EvidenceKind[]): Promise<void> {
   // The time is taken first, so that a slow read cannot make a lease look expired.
   sink.capturedAt(Date.now());
   const { lists, unchecked, unreachable } = await listKinds(client, kinds);
-  if (unreachable !== undefined) sink.unreachable(server, unreachable);
+  if (unreachable !== undefined) sink.unreachable(client.server, unreachable);
   for (const what of unchecked) sink.unchecked(what);
   for (const { kind, items } of lists) {
     for (const object of items) sink.object(object, pathOf(kind.resource, object.metadata));

@@ -5,6 +5,8 @@ import { isScalar, type Sourced, UNSAFE, type Value, type Variables, VAULT } fro
 /** Turns a variable's value into a setting, or gives undefined if the value is not what is `expected`. */
 export interface Form<T> {
   readonly expected: string;
+  /** The part of the value that counts, if not all of it does. A template in the rest does no harm. */
+  pick?(value: Value): Value;
   read(value: Value): T | undefined;
 }
 
@@ -79,7 +81,8 @@ export class Settings {
     const name = names.find((candidate) => (this.#variables.get(candidate)?.value ?? null) !== null) ?? '';
     const variable = this.#variables.get(name);
     if (!name || !variable) return undefined;
-    const { value: given, file, line } = variable;
+    const { file, line } = variable;
+    const given = form.pick?.(variable.value) ?? variable.value;
     const unknown = whyUnknown(given);
     const value = unknown ? undefined : form.read((given instanceof Map && given.get(UNSAFE)) || given);
     if (value !== undefined) return { value, file, line };

@@ -35,3 +35,12 @@ export function wholeNumber(exact: bigint): number | bigint {
 export function isScalar(value: Value): value is Exclude<Value, Value[] | Mapping> {
   return typeof value !== 'object' || value === null;
 }
+
+export function placeOf({ file, line }: Origin): string {
+  return `${file}:${line}`;
+}
+
+/** A setting as a report cites it. The words are ours, since the line itself may hold a password. */
+export function quoted(origin: Origin, quote: string): { source: string; quote: string } {
+  return { source: placeOf(origin), quote };
+}
