@@ -1,4 +1,5 @@
 // How far an update has got, pool by pool and node by node.
+import { MINUTE } from '../system/duration.ts';
 import { groupBy } from '../system/group-by.ts';
 import { holds } from './finding.ts';
 import { isDegraded } from './rules/pools.ts';
@@ -15,21 +16,25 @@ export interface PoolProgress {
   readonly nodes: readonly { readonly node: NodeFact; readonly stage: NodeStage }[];
 }
 
+/** The machine-config operator reports its new version well within this of the last pool's finishing. */
+const REPORTING = 5 * MINUTE;
+
 /** Pools are the last to hear of an update, and until then they call themselves Updated. */
-function awaitsRelease(pool: PoolFact, { version, snapshot }: Situation): boolean {
+function awaitsRelease(pool: PoolFact, { version, snapshot: { operators, pools }, clock }: Situation): boolean {
   const [latest, previous] = version?.history ?? [];
   if (!latest || !previous || latest.complete || !holds(pool, 'Updated')) return false;
+  if (operators.find(({ name }) => name === 'machine-config')?.version === latest.version) return false;
   const since = pool.conditions.Updated?.since;
-  const renderer = snapshot.operators.find(({ name }) => name === 'machine-config');
+  const untouched = since !== undefined && 'at' in since && since.at < (latest.started ?? 0);
   return (
-    renderer?.version !== latest.version && since !== undefined && 'at' in since && since.at < (latest.started ?? 0)
+    untouched || pools.every((one) => holds(one, 'Updated') && clock.over(one.conditions.Updated?.since, REPORTING))
   );
 }
 
 function stageOf(node: NodeFact, pool: PoolFact, outdated: boolean): NodeStage {
   if (isDegraded(node)) return 'degraded';
-  if (node.updating && node.draining) return 'draining';
-  if (node.updating) return holds(node, 'Ready') ? 'updating' : 'rebooting';
+  // A new node is given a configuration to run before it has any.
+  if (node.updating && node.config) return node.draining ? 'draining' : holds(node, 'Ready') ? 'updating' : 'rebooting';
   if (!node.whole || !pool.whole) return holds(pool, 'Updated') ? 'updated' : 'unknown';
   if (!outdated && node.config === pool.config) return 'updated';
   return pool.paused ? 'paused' : 'pending';

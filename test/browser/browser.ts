@@ -35,8 +35,11 @@ export function textOf(locator) {
   return expect.poll(async () => (await locator.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim());
 }
 
-export function rowOf(page, name) {
-  return page.getByRole('row').filter({ has: page.getByRole('rowheader', { name }) });
+export function rowOf(page, name, within = 'main') {
+  return page
+    .locator(within)
+    .getByRole('row')
+    .filter({ has: page.getByRole('rowheader', { name }) });
 }
 
 export function visit(page, view) {

@@ -1,106 +1,125 @@
-// Sorts intervals into the lanes of the timeline.
-import { GOOD_STATUS } from '../../evidence/ci/interval.ts';
-import type { Situation } from '../../health/situation.ts';
-import type { Conditioned } from '../../health/snapshot.ts';
+// Sorts what a recorder has seen, or what an input holds, into the lanes of the timeline.
+import { GOOD_STATUS, type Interval } from '../../evidence/ci/interval.ts';
+import type { Conditioned, NodeSpell, Snapshot } from '../../health/snapshot.ts';
 import { excerpt } from '../../health/wording.ts';
-import { type Interval, locatorText } from '../../monitor/interval.ts';
 import { NOT_WATCHED } from '../../monitor/recorder.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Chart, Lane, Span, SpanKind } from './picture.ts';
 
 /** An update of 1,000 nodes leaves about a third of this. */
 const MOST_SPANS = 20_000;
-const GROUPS: readonly Lane['group'][] = ['Cluster', 'Operators', 'Nodes', 'Machines', 'Other'];
-const CONDITION_KINDS = new Map<string | undefined, SpanKind>([
+const GROUPS: readonly Lane['group'][] = ['Cluster', 'Operators', 'Nodes', 'Machines'];
+
+/** By a condition's type, an update's phase or an interval's reason. */
+const KINDS = new Map<string, SpanKind>([
   ['Available', 'unavailable'],
   ['Degraded', 'degraded'],
   ['Progressing', 'progressing'],
+  ['Reboot', 'reboot'],
+  ['Rebooted', 'reboot'],
+  ['NotReady', 'not-ready'],
+  ['Upgrade', 'update'],
+  ['Update', 'update'],
+  ['Drain', 'update'],
+  ['OperatingSystemUpdate', 'update'],
+  ['Cordoned', 'update'],
+  [NOT_WATCHED, 'unwatched'],
 ]);
+const SPELLS: Readonly<Record<NodeSpell['state'], string>> = {
+  update: 'Update',
+  reboot: 'Reboot',
+  cordoned: 'Cordoned',
+  down: 'NotReady',
+};
 
-function laneOf({ locator, message, source }: Interval): Omit<Lane, 'spans'> {
-  const { clusteroperator, clusterversion, node, machine, pod } = locator.keys;
-  if (clusteroperator) return { group: 'Operators', name: clusteroperator };
-  if (clusterversion) return { group: 'Cluster', name: 'version' };
-  if (message.reason === NOT_WATCHED) return { group: 'Cluster', name: 'API server' };
-  if (node && !pod) return { group: 'Nodes', name: node };
-  return machine ? { group: 'Machines', name: machine } : { group: 'Other', name: locatorText(locator) || source };
+interface Drawn extends Omit<Lane, 'spans'> {
+  readonly span: Span;
 }
 
-function kindOf({ message: { reason, annotations }, locator }: Interval): SpanKind {
-  if (reason === NOT_WATCHED) return 'unwatched';
-  if (locator.keys.clusteroperator) return CONDITION_KINDS.get(annotations.condition) ?? 'other';
-  if (annotations.phase === 'Reboot' || reason === 'Rebooted') return 'reboot';
-  if (reason === 'NotReady') return 'not-ready';
-  return /^(NodeUpdate|Cordoned|Upgrade)/.test(reason) ? 'update' : 'other';
+function drawn(group: Lane['group'], name: string, { from, to, title, message }: Omit<Span, 'kind'>): Drawn {
+  const kind = KINDS.get(title.split('=', 1)[0] ?? '') ?? 'other';
+  return { group, name, span: { kind, from, to, title: excerpt(title), message: excerpt(message, 300) } };
 }
 
-const spans = new WeakMap<Interval, Span>();
-
-/** Hiding secrets in a message takes time, and a live chart is drawn again at every change. */
-function spanOf(interval: Interval): Span {
-  const known = spans.get(interval);
-  if (known) return known;
-  const { reason, humanMessage, annotations } = interval.message;
-  const { condition, status, phase } = annotations;
-  const title = condition && status ? `${condition}=${status}` : (phase ?? reason) || interval.source;
-  const message = [condition && reason, humanMessage].filter(Boolean).join(': ');
-  const span = {
-    kind: kindOf(interval),
-    from: interval.from,
-    to: interval.to,
-    title: excerpt(title),
-    message: excerpt(message, 300),
-  };
-  spans.set(interval, span);
-  return span;
-}
-
-/** Most instants only mark where a span starts or ends, and a CI run's pods and tests would bury the rest. */
-function isWorthDrawing(interval: Interval): boolean {
-  const { from, to, level, message } = interval;
-  const { condition, status } = message.annotations;
-  if (condition && status === GOOD_STATUS[condition]) return false;
-  if (from === to) return kindOf(interval) === 'reboot';
-  return laneOf(interval).group !== 'Other' || level === 'Error';
-}
-
-/** Past the limit, the newest are kept, and those of operators and nodes before any others. */
-export function chartOf(intervals: readonly Interval[], period: Pick<Chart, 'from' | 'to'>): Chart {
-  const worthy = intervals.filter(isWorthDrawing).map((interval) => ({ interval, ...laneOf(interval) }));
-  const kept = worthy
-    .toSorted((a, b) => Number(a.group === 'Other') - Number(b.group === 'Other') || b.interval.from - a.interval.from)
-    .slice(0, MOST_SPANS)
-    .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || a.interval.from - b.interval.from);
+/** Lanes are in the order in which something first happened in them. Past the limit, the oldest spans go. */
+function chartOf(all: readonly Drawn[], period: Pick<Chart, 'from' | 'to'>): Chart {
+  const kept = all
+    .toSorted((a, b) => a.span.from - b.span.from)
+    .slice(-MOST_SPANS)
+    .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
   const lanes = [...groupBy(kept, ({ group, name }) => `${group} ${name}`).values()].map((members) => ({
     group: members[0].group,
-    name: excerpt(members[0].name),
-    spans: members.map(({ interval }) => spanOf(interval)),
+    name: members[0].name,
+    spans: members.map(({ span }) => span),
   }));
-  return { ...period, lanes, leftOut: worthy.length - kept.length };
+  return { ...period, lanes, leftOut: all.length - kept.length };
 }
 
-/** A condition that has its bad value, as a span from its last transition. */
-function standing(fact: Conditioned, key: string, type: string, good: string): Interval[] {
-  const { status = good, reason = '', message = '', since } = fact.conditions[type] ?? {};
-  if (status === good || !since || !('at' in since)) return [];
-  const about: Omit<Interval['message'], 'humanMessage'> =
-    key === 'node' ? { reason: 'NotReady', annotations: {} } : { reason, annotations: { condition: type, status } };
-  const locator = { type: key, keys: { [key]: fact.name } };
+function drawInterval({ locator, message: { reason, humanMessage, annotations }, from, to }: Interval): Drawn {
+  const { clusteroperator, clusterversion, node, machine, watch } = locator.keys;
+  const { condition, status, phase } = annotations;
+  const span = {
+    from,
+    to,
+    title: condition ? `${condition}=${status}` : (phase ?? reason),
+    message: humanMessage || reason,
+  };
+  if (clusteroperator) return drawn('Operators', clusteroperator, span);
+  if (node) return drawn('Nodes', node, span);
+  if (machine) return drawn('Machines', machine, span);
+  return drawn('Cluster', clusterversion ? 'version' : `watch of ${watch}`, span);
+}
+
+/** Hiding secrets in a message takes time, and a live chart is made again at every change. */
+const alreadyDrawn = new WeakMap<Interval, Drawn>();
+
+export function recordedChart(intervals: readonly Interval[], since: number): Chart {
+  // Other instants only mark where a span starts or ends.
+  const spans = intervals.filter(({ from, to, message }) => from !== to || KINDS.get(message.reason) === 'reboot');
+  const all = spans.map((interval) => {
+    const known = alreadyDrawn.get(interval) ?? drawInterval(interval);
+    alreadyDrawn.set(interval, known);
+    return known;
+  });
+  return chartOf(all, { from: since });
+}
+
+function monitored({ outages, nodeSpells }: Snapshot): Drawn[] {
   return [
-    { level: 'Warning', source: 'Conditions', locator, message: { ...about, humanMessage: message }, from: since.at },
+    ...outages.map(({ operator, condition: title, message, start: from, lasted }) =>
+      drawn('Operators', operator, { from, to: lasted === undefined ? undefined : from + lasted, title, message }),
+    ),
+    ...nodeSpells.map(({ node, state, phase, from, to, finished }) =>
+      drawn('Nodes', node, { from, to, title: phase ?? SPELLS[state], message: finished ? '' : 'It did not finish' }),
+    ),
   ];
 }
 
-/** The timeline of a capture. Where it holds no intervals, its conditions still tell since when each has been bad. */
-export function capturedChart({ snapshot, clock }: Situation): Chart {
-  const intervals = [
-    ...snapshot.operators.flatMap((operator) =>
-      Object.entries(GOOD_STATUS).flatMap(([type, good]) => standing(operator, 'clusteroperator', type, good)),
+/** Each condition that has its bad value, from its last transition on. */
+function lasting({ operators, nodes }: Snapshot): Drawn[] {
+  function span(group: Lane['group'], { name, conditions }: Conditioned, type: string, good: string): Drawn[] {
+    const { status = good, reason, message = reason ?? '', since } = conditions[type] ?? {};
+    if (status === good || !since || !('at' in since)) return [];
+    return [
+      drawn(group, name, { from: since.at, title: type === 'Ready' ? 'NotReady' : `${type}=${status}`, message }),
+    ];
+  }
+  return [
+    ...operators.flatMap((one) =>
+      Object.entries(GOOD_STATUS).flatMap(([type, good]) => span('Operators', one, type, good)),
     ),
-    ...snapshot.nodes.flatMap((node) => standing(node, 'node', 'Ready', 'True')),
+    ...nodes.flatMap((node) => span('Nodes', node, 'Ready', 'True')),
   ];
-  const last = intervals.reduce((time, { from, to = from }) => Math.max(time, to), clock.now);
-  const first = intervals.reduce((time, { from }) => Math.min(time, from), last);
-  // What began last would otherwise have no width.
-  return chartOf(intervals, { from: first, to: last + (last - first) / 50 });
+}
+
+/** Where an input holds no intervals, its conditions still tell since when each has been bad. */
+export function capturedChart(snapshot: Snapshot): Chart {
+  const intervals = monitored(snapshot);
+  const all = intervals.length > 0 ? intervals : lasting(snapshot);
+  const captured = intervals.length > 0 ? 0 : (snapshot.capturedAt ?? 0);
+  const last = all.reduce((time, { span: { from, to = from } }) => Math.max(time, to), captured);
+  const first = all.reduce((time, { span }) => Math.min(time, span.from), last);
+  // Without a margin, what began last would have no width.
+  const margin = Math.round((last - first) / 25);
+  return chartOf(all, { from: first - margin, to: last + margin });
 }

@@ -24,5 +24,5 @@ export function pictureOf(judgement: Judgement): Picture {
 export function capturedScene(judgement: Judgement, name: string): Scene {
   const { situation } = judgement;
   const source = { kind: 'files', name: excerpt(name), capturedAt: situation.snapshot.capturedAt } as const;
-  return { ...pictureOf(judgement), source, timeline: capturedChart(situation) };
+  return { ...pictureOf(judgement), source, timeline: capturedChart(situation.snapshot) };
 }

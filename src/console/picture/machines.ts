@@ -41,7 +41,7 @@ function stoppedRow(
   stop?: Stop,
   standing?: Standing,
 ): MachineRow {
-  if (!stop) return { ...row, tone: 'good' };
+  if (!stop) return { ...row, tone: 'good', ...standing };
   const { tone, cause } = standing ?? { tone: 'waiting' };
   return { ...row, tone, cause, stoppedAt: stop.at, way: { ...row.way, [stop.at]: { tone, text: stop.text } } };
 }
@@ -61,7 +61,9 @@ function placedRow(
   const stop = step === 'linked' ? trouble && STOPS[trouble] : STOPS[step];
   const past = stop?.past ?? ALL;
   const mark = (stage: Stage, text: string): Mark => (past.includes(stage) ? good(text) : idle(text));
-  const hostState = host?.state ? `${host.name}: ${host.state}` : machine.instanceState;
+  const hostState = host?.state
+    ? `${host.name}: ${host.state}`
+    : machine.instanceState?.toLowerCase().replace(/^./, (first) => first.toUpperCase());
   const way = {
     host: hostState || past.includes('host') ? mark('host', hostState ?? 'Provisioned') : NOT_SHOWN,
     machine: mark('machine', machine.phase ?? 'Created'),
@@ -101,11 +103,13 @@ function shortTone({ report }: Judgement): Tally['tone'] {
 }
 
 export function headcounts(judgement: Judgement): Tally[] {
-  const tally = (title: string, { ready, present, wanted = present }: Headcount): Tally =>
-    isCounted(judgement)
-      ? { title, text: `${ready} of ${wanted} Ready`, tone: ready < wanted ? shortTone(judgement) : 'good' }
-      : { title, ...NOT_SHOWN };
-  return [tally('Masters', judgement.census.masters), tally('Workers', judgement.census.workers)];
+  const tally = (title: string, { ready, present, wanted = present }: Headcount): Tally => ({
+    title,
+    text: `${ready} of ${wanted} Ready`,
+    tone: ready < wanted ? shortTone(judgement) : 'good',
+  });
+  const { masters, workers } = judgement.census;
+  return isCounted(judgement) ? [tally('Masters', masters), tally('Workers', workers)] : [];
 }
 
 export function machineRows(judgement: Judgement, standings: Standings): MachineRow[] {

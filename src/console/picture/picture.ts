@@ -94,7 +94,7 @@ export interface Span {
 }
 
 export interface Lane {
-  readonly group: 'Cluster' | 'Operators' | 'Nodes' | 'Machines' | 'Other';
+  readonly group: 'Cluster' | 'Operators' | 'Nodes' | 'Machines';
   readonly name: string;
   readonly spans: readonly Span[];
 }
@@ -115,7 +115,6 @@ export type Source =
 export interface Staleness {
   /** When the picture was last known to be current, if it ever was. */
   readonly since?: number;
-  readonly reason: string;
 }
 
 export interface Scene extends Picture {

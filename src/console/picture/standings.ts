@@ -30,6 +30,12 @@ export class Standings {
     }
   }
 
+  /** For an object whose own status has a tone. What calls itself broken is never shown as only slow. */
+  beside(own: Tone, kind: string, name: string | undefined): Standing {
+    const { tone = own, cause } = this.of(kind, name) ?? {};
+    return { tone: own === 'bad' ? own : tone, cause };
+  }
+
   of(kind: string, name: string | undefined): Standing | undefined {
     return this.#byObject.get(`${kind} ${name}`);
   }

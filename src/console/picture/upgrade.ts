@@ -20,7 +20,7 @@ function nodeRow({ node, stage }: PoolProgress['nodes'][number], standings: Stan
   const { tone, text } = STAGES[stage];
   const remarks = [holds(node, 'Ready') ? [] : 'Not Ready', node.cordoned ? 'Cordoned' : []].flat().join(', ');
   const message = node.configReason ? excerpt(node.configReason) : remarks;
-  return { name: node.name, stage: text, message, tone, ...standings.of('Node', node.name) };
+  return { name: node.name, stage: text, message, ...standings.beside(tone, 'Node', node.name) };
 }
 
 function poolState({ pool, updated, total, nodes }: PoolProgress): Mark {
@@ -41,8 +41,7 @@ function poolRow(progress: PoolProgress, standings: Standings): PoolRow {
     done: updated,
     total,
     nodes: rows,
-    tone,
-    ...standings.of('MachineConfigPool', pool.name),
+    ...standings.beside(tone, 'MachineConfigPool', pool.name),
   };
 }
 
@@ -63,12 +62,12 @@ export function upgradeOf(situation: Situation, standings: Standings): Upgrade {
   const { version, snapshot } = situation;
   const pools = poolProgress(situation).map((progress) => poolRow(progress, standings));
   const state = stateOf(situation, pools);
-  const standing = standings.of('ClusterVersion', version?.name);
+  const standing = standings.beside(state.tone, 'ClusterVersion', version?.name);
   const behind = snapshot.operators.filter((operator) => operator.version !== version?.desired);
   const message = version?.conditions.Progressing?.message;
   return {
-    state: { ...state, tone: state.tone === 'bad' ? 'bad' : (standing?.tone ?? state.tone) },
-    cause: standing?.cause,
+    state: { ...state, tone: standing.tone },
+    cause: standing.cause,
     target: version?.desired,
     message: message && excerpt(message),
     operators: { done: snapshot.operators.length - behind.length, total: snapshot.operators.length },

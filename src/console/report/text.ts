@@ -1,7 +1,8 @@
 import type { Cause, ObjectRef, Report } from '../../health/report.ts';
 import { count, list } from '../../health/wording.ts';
 import { groupBy } from '../../system/group-by.ts';
-import { printable, VERDICT_WORDS } from './words.ts';
+import { printable } from '../../system/text.ts';
+import { VERDICT_WORDS } from './words.ts';
 
 /** What fits a screen. The other formats hold everything. */
 const CAUSES_IN_FULL = 3;

@@ -1,15 +1,11 @@
 import type { ObjectRef, Verdict } from '../../health/report.ts';
+import { printable } from '../../system/text.ts';
 
 export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   healthy: 'Healthy',
   progressing: 'Progressing',
   'needs-action': 'Needs action',
 };
-
-/** Without the characters that steer a terminal, reorder text or are illegal in XML. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\uFFFE\uFFFF]/gu, ' ');
-}
 
 /** Text for an element or an attribute, in HTML and XML alike. */
 export function escapeMarkup(text: string): string {

@@ -1,6 +1,7 @@
 import { reasonOf } from '../../evidence/live/list-kinds.ts';
 import { snapshotOf } from '../../evidence/objects/snapshot-of.ts';
 import { DIAGNOSED_KINDS } from '../../evidence/wanted.ts';
+import { failureReport } from '../../health/failure-report.ts';
 import { examine } from '../../health/judge.ts';
 import { excerpt } from '../../health/wording.ts';
 import { ClusterWatch } from '../../install/cluster-watch.ts';
@@ -11,7 +12,7 @@ import type { Connection } from '../../kube/connection.ts';
 import { record } from '../../monitor/recorder.ts';
 import { formatDuration, MINUTE, SECOND } from '../../system/duration.ts';
 import { Bell, pause, scoped } from '../../system/waiting.ts';
-import { chartOf } from '../picture/chart.ts';
+import { recordedChart } from '../picture/chart.ts';
 import { pictureOf } from '../picture/draw.ts';
 import type { Chart, Picture, Scene } from '../picture/picture.ts';
 import { Feed } from './feed.ts';
@@ -41,12 +42,12 @@ async function takePulse(client: Client, report: (trouble?: string) => void, sig
   }
 }
 
-/** Starts recording, and gives a function for the chart so far. */
-function recordChart(cache: Cache): () => Chart {
+/** Gives a function for the chart so far. */
+function startRecording(cache: Cache): () => Chart {
   const from = Date.now();
   let chart: Chart | undefined;
   const timeline = record(cache, () => (chart = undefined));
-  return () => (chart ??= chartOf(timeline.intervals, { from }));
+  return () => (chart ??= recordedChart(timeline.intervals, from));
 }
 
 /** Shows the cluster anew whenever it changes. While it cannot be read, the verdict says so, over the last picture. */
@@ -56,23 +57,27 @@ async function follow(connection: Connection, show: (scene: Scene) => void, sign
   const bell = new Bell();
   const cache = new Cache(client, signal);
   const watch = new ClusterWatch(server, cache, DIAGNOSED_KINDS, bell.ring);
-  const chart = recordChart(cache);
+  const chart = startRecording(cache);
   let silence: string | undefined;
   let last: { picture: Picture; at: number } | undefined;
   void takePulse(client, (trouble) => (silence = trouble), signal);
 
-  function draw(): Scene {
+  function look(): { picture: Picture; stale: boolean } {
     const snapshot =
       silence === undefined ? watch.snapshot() : { ...snapshotOf([]), unreachable: { server, reason: silence } };
-    const picture = pictureOf(examine(snapshot, { now: Date.now() }));
-    if (!snapshot.unreachable) last = { picture, at: Date.now() };
-    const stale = snapshot.unreachable && { since: last?.at, reason: excerpt(snapshot.unreachable.reason) };
-    return {
-      ...(last?.picture ?? picture),
-      report: picture.report,
-      source: { kind: 'live', name: excerpt(server), stale },
-      timeline: chart(),
-    };
+    try {
+      return { picture: pictureOf(examine(snapshot, { now: Date.now() })), stale: snapshot.unreachable !== undefined };
+    } catch (error) {
+      // This may be the process that runs every simulated node, which a fault in a rule must not end.
+      return { picture: { ...pictureOf(examine(snapshotOf([]))), report: failureReport(error) }, stale: true };
+    }
+  }
+
+  function draw(): Scene {
+    const { picture, stale } = look();
+    if (!stale) last = { picture, at: Date.now() };
+    const source = { kind: 'live', name: excerpt(server), stale: stale ? { since: last?.at } : undefined } as const;
+    return { ...(last?.picture ?? picture), report: picture.report, source, timeline: chart() };
   }
 
   while (!signal.aborted) {

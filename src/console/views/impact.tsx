@@ -16,11 +16,9 @@ function RunMatches({ id, result, finished, matches }: RunResult): ReactNode {
       <p>
         #{id} · {result} · <Time at={finished} />
       </p>
-      {matches.map(({ file, line, before, text, after }, index) => (
+      {matches.map(({ file, test, outcome, line, before, text, after }, index) => (
         <figure key={index} className="quote">
-          <figcaption>
-            {file}:{line}
-          </figcaption>
+          <figcaption>{test === undefined ? `${file}:${line}` : `${file}, ${outcome}: ${test}`}</figcaption>
           <pre>
             {before.map((words) => `${words}\n`)}
             <mark>{text}</mark>

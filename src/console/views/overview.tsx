@@ -8,12 +8,17 @@ import { Panel, Section, Status } from './parts.tsx';
 import * as pf from './patternfly.ts';
 import { useHref } from './place.ts';
 
-const VIEW_OF_KIND = new Map<string, ViewName>([
-  ['Machine', 'machines'],
-  ['Node', 'machines'],
-  ['ClusterOperator', 'operators'],
-  ['MachineConfigPool', 'upgrade'],
-]);
+/** By kind and name, the view in which an object has a row. */
+type Rows = ReadonlyMap<string, ViewName>;
+
+function rowsOf({ machines, operators, upgrade }: Picture): Rows {
+  return new Map<string, ViewName>([
+    ...machines.map(({ name }) => [`Machine ${name}`, 'machines'] as const),
+    ...machines.map(({ name, nodeName = name }) => [`Node ${nodeName}`, 'machines'] as const),
+    ...operators.map(({ name }) => [`ClusterOperator ${name}`, 'operators'] as const),
+    ...upgrade.pools.map(({ name }) => [`MachineConfigPool ${name}`, 'upgrade'] as const),
+  ]);
+}
 
 /** A long list shows its start, and the rest on request. */
 function Folded({ items, open }: { items: readonly ReactNode[]; open: number }): ReactNode {
@@ -29,10 +34,10 @@ function Folded({ items, open }: { items: readonly ReactNode[]; open: number }):
   );
 }
 
-function Objects({ refs }: { refs: readonly ObjectRef[] }): ReactNode {
+function Objects({ refs, rows }: { refs: readonly ObjectRef[]; rows: Rows }): ReactNode {
   const href = useHref();
   const items = refs.map((ref) => {
-    const view = VIEW_OF_KIND.get(ref.kind);
+    const view = rows.get(`${ref.kind} ${ref.name}`);
     return view ? (
       <a key={refText(ref)} className="object" href={href(view, { filter: ref.name })}>
         {ref.kind} {ref.name}
@@ -56,12 +61,12 @@ function Quotes({ evidence }: { evidence: readonly Evidence[] }): ReactNode {
   return <Folded items={items} open={2} />;
 }
 
-function CauseCard({ cause }: { cause: Cause }): ReactNode {
+function CauseCard({ cause, rows }: { cause: Cause; rows: Rows }): ReactNode {
   const { code, message, remedy, objects, symptoms, evidence } = cause;
   const facts = {
     Remedy: remedy,
-    Objects: objects.length > 0 && <Objects refs={objects} />,
-    Symptoms: symptoms.length > 0 && <Objects refs={symptoms} />,
+    Objects: objects.length > 0 && <Objects refs={objects} rows={rows} />,
+    Symptoms: symptoms.length > 0 && <Objects refs={symptoms} rows={rows} />,
     Evidence: evidence.length > 0 && <Quotes evidence={evidence} />,
   };
   return (
@@ -82,34 +87,34 @@ function CauseCard({ cause }: { cause: Cause }): ReactNode {
   );
 }
 
-function Causes({ title, causes }: { title: string; causes: readonly Cause[] }): ReactNode {
+function Causes({ title, causes, rows }: { title: string; causes: readonly Cause[]; rows: Rows }): ReactNode {
   return (
     causes.length > 0 && (
       <Section title={title}>
         {causes.map((cause, index) => (
-          <CauseCard key={index} cause={cause} />
+          <CauseCard key={index} cause={cause} rows={rows} />
         ))}
       </Section>
     )
   );
 }
 
-function operatorTally(operators: readonly OperatorRow[]): Tally {
+function operatorTally(operators: readonly OperatorRow[]): Tally[] {
   const [worst] = operators;
   const well = operators.filter(({ tone }) => tone === 'good').length;
-  const text = worst ? `${well} of ${operators.length} healthy` : 'Not shown';
-  return { title: 'Operators', tone: worst?.tone ?? 'idle', text };
+  return worst ? [{ title: 'Operators', tone: worst.tone, text: `${well} of ${operators.length} healthy` }] : [];
 }
 
-export function Overview({ report, headcounts, operators, upgrade }: Picture): ReactNode {
+/** There is a tile only for what the input shows. */
+function Tiles({ headcounts, operators, upgrade }: Picture): ReactNode {
   const href = useHref();
-  const tiles: [ViewName, Tally][] = [
-    ...headcounts.map((tally): [ViewName, Tally] => ['machines', tally]),
-    ['operators', operatorTally(operators)],
-    ['upgrade', { title: 'Version', ...upgrade.state }],
+  const tiles = [
+    ...headcounts.map((tally) => ['machines', tally] as const),
+    ...operatorTally(operators).map((tally) => ['operators', tally] as const),
+    ...(upgrade.target ? [['upgrade', { title: 'Version', ...upgrade.state }] as const] : []),
   ];
   return (
-    <>
+    tiles.length > 0 && (
       <div className="tiles">
         {tiles.map(([view, { title, ...mark }]) => (
           <pf.Card key={title} isCompact>
@@ -119,8 +124,18 @@ export function Overview({ report, headcounts, operators, upgrade }: Picture): R
           </pf.Card>
         ))}
       </div>
-      <Causes title={report.verdict === 'progressing' ? 'Waiting for' : 'Causes'} causes={report.causes} />
-      <Causes title="Notes" causes={report.notes} />
+    )
+  );
+}
+
+export function Overview(picture: Picture): ReactNode {
+  const { report } = picture;
+  const rows = rowsOf(picture);
+  return (
+    <>
+      <Tiles {...picture} />
+      <Causes title={report.verdict === 'progressing' ? 'Waiting for' : 'Causes'} causes={report.causes} rows={rows} />
+      <Causes title="Notes" causes={report.notes} rows={rows} />
       {report.unchecked.length > 0 && (
         <Section title="Not checked">
           <Panel>

@@ -1,5 +1,6 @@
 // The small pieces that every view is made of.
 import type { ReactNode } from 'react';
+import { NO_YEAR } from '../../evidence/ci/read-interval.ts';
 import { timestamp } from '../../system/duration.ts';
 import type { CauseLink, Completion, Mark } from '../picture/picture.ts';
 import * as pf from './patternfly.ts';
@@ -28,9 +29,9 @@ export function ToCause({ cause }: { cause?: CauseLink }): ReactNode {
   return cause && <a href={href('overview', {}, cause.anchor)}>{cause.code}</a>;
 }
 
-/** Times are in UTC, as they are in the logs that people will compare them with. */
+/** Times are in UTC, as they are in the logs that people will compare them with. Some of those give no year. */
 export function timeText(at: number): string {
-  return timestamp(at).replace('T', ' ').replace('Z', ' UTC');
+  return timestamp(at).replace(`${NO_YEAR}-`, '').replace('T', ' ').replace('Z', ' UTC');
 }
 
 export function Time({ at }: { at?: number }): ReactNode {

@@ -4,18 +4,24 @@ import * as pf from './patternfly.ts';
 import { usePlace } from './place.ts';
 
 const PAGE = 50;
+const MOST_IN_REPORT = 2000;
 
-/** The first rows of a list, and a button for more. A report has no buttons, so it has every row. */
+/** The first rows of a list, and a button for more. A report has no buttons, so it starts with far more. */
 export function usePage<T>(rows: readonly T[], size = PAGE): [shown: readonly T[], more: ReactNode] {
-  const [limit, setLimit] = useState(size);
-  if (!usePlace() || rows.length <= limit) return [rows, undefined];
+  const place = usePlace();
+  const [limit, setLimit] = useState(place ? size : MOST_IN_REPORT);
+  if (rows.length <= limit) return [rows, undefined];
   return [
     rows.slice(0, limit),
     <p key="more" className="more">
       Showing {limit} of {rows.length}.{' '}
-      <pf.Button variant="link" isInline onClick={() => setLimit(limit * 4)}>
-        Show more
-      </pf.Button>
+      {place ? (
+        <pf.Button variant="link" isInline onClick={() => setLimit(limit * 4)}>
+          Show more
+        </pf.Button>
+      ) : (
+        'To see them all, open the input with slipway console.'
+      )}
     </p>,
   ];
 }

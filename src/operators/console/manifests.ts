@@ -10,7 +10,7 @@ import {
   ServiceAccounts,
   Services,
 } from '../../api/resources.ts';
-import { EVIDENCE_KINDS } from '../../evidence/kinds.ts';
+import { DIAGNOSED_KINDS } from '../../evidence/wanted.ts';
 import { wanted } from '../runtime/keep-applied.ts';
 import type { Wanted } from '../runtime/operator.ts';
 import { bindClusterRole, RBAC_GROUP } from '../runtime/rbac.ts';
@@ -22,7 +22,7 @@ const labels = { app: 'console' };
 
 /** Besides its own Secret, the console may read what the health rules read, and nothing else. */
 function readRules(): object[] {
-  return EVIDENCE_KINDS.map(({ resource, fieldSelector }) => ({
+  return DIAGNOSED_KINDS.map(({ resource, fieldSelector }) => ({
     apiGroups: [groupOf(resource.apiVersion)],
     resources: [resource.plural],
     resourceNames: fieldSelector?.match(/(?<=^metadata\.name=).+/)?.slice(),

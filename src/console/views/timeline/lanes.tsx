@@ -9,6 +9,7 @@ import { distinguishable, type Period, placed } from './period.ts';
 
 /** A drag over less than this share of the width was meant as a click. */
 const LEAST_DRAG = 0.01;
+const TICKS_WHEN_NARROW = 3;
 
 function tickText(tick: Date, step: number): string {
   const text = tick.toISOString();
@@ -17,14 +18,18 @@ function tickText(tick: Date, step: number): string {
 }
 
 export function Axis({ period }: { period: Period }): ReactNode {
-  const ticks = scaleUtc([period.from, period.to], [0, 1]).ticks(6);
+  const ticks = scaleUtc([period.from, period.to], [0, 1]).ticks(7);
   const step = Number(ticks[1]) - Number(ticks[0]);
   return (
     <div className="axis">
       {ticks
-        .filter((tick) => tick.getTime() < period.to - step / 2)
-        .map((tick) => (
-          <span key={tick.getTime()} style={{ left: placed({ from: tick.getTime() }, period).left }}>
+        .filter((tick) => tick.getTime() < period.to - (period.to - period.from) / 8)
+        .map((tick, index) => (
+          <span
+            key={tick.getTime()}
+            className={index % Math.ceil(ticks.length / TICKS_WHEN_NARROW) ? 'minor' : undefined}
+            style={{ left: placed({ from: tick.getTime() }, period).left }}
+          >
             {tickText(tick, step)}
           </span>
         ))}
