@@ -20,7 +20,9 @@ const DURATION = 'a duration such as 90s or 10m';
 
 const exception = z
   .strictObject({
-    operator: text("the ClusterOperator's name").toLowerCase(),
+    operator: text("the ClusterOperator's name")
+      .toLowerCase()
+      .regex(/^[a-z\d]([a-z\d.-]*[a-z\d])?$/, "give one ClusterOperator's name"),
     condition: oneOf(ALARMS),
     status: oneOf(['True', 'False', 'Unknown']).optional(),
     reason: text("the condition's reason").optional(),

@@ -2,11 +2,11 @@
 import { isTrue } from '../api/conditions.ts';
 import type { Node } from '../api/core.ts';
 import type { Machine } from '../api/machine.ts';
+import { annotationOf, Config } from '../api/node-updates.ts';
 import type { Level } from '../evidence/ci/interval.ts';
 import { type Happening, messageFor, type Timeline } from './timeline.ts';
 
 const ROLE = 'node-role.kubernetes.io/';
-const CONFIG = 'machineconfiguration.openshift.io/';
 
 interface NodeState {
   readonly level: Level;
@@ -21,8 +21,8 @@ function isDown(node: Node): boolean {
   return !isTrue(node.status?.conditions, 'Ready');
 }
 
-function isUpdating({ metadata: { annotations = {} } }: Node): boolean {
-  const [current, desired] = [annotations[`${CONFIG}currentConfig`], annotations[`${CONFIG}desiredConfig`]];
+function isUpdating(node: Node): boolean {
+  const [current, desired] = [annotationOf(node, Config.current), annotationOf(node, Config.desired)];
   return current !== undefined && desired !== undefined && current !== desired;
 }
 
@@ -49,7 +49,7 @@ const STATES: readonly NodeState[] = [
     row: 'NodeUpdatePhases',
     phase: 'Reboot',
     text: 'down for its update',
-    holds: (node) => isUpdating(node) && isDown(node),
+    holds: (node) => isUpdating(node) && (isDown(node) || annotationOf(node, Config.state) === 'Rebooting'),
   },
 ];
 

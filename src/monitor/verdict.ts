@@ -10,7 +10,7 @@ import { MISSED_CHANGE } from './operator-changes.ts';
 import { operatorTests } from './operator-tests.ts';
 import { outcomeOf, type TestResult } from './test-result.ts';
 
-export interface Tolerance {
+interface Tolerance {
   readonly exceptions: readonly Exception[];
   /** The longest gap in the API's availability that only flakes, in milliseconds. */
   readonly maxGap: number;

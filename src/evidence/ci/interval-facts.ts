@@ -73,8 +73,11 @@ function outagesOfCondition(sightings: readonly Sighting[]): Outage[] {
       draft = { first: sighting, traced: false, excepted: false, fatal: false };
       drafts.push(draft);
     }
-    if (isInstant(interval)) draft.traced ||= whole;
-    else if ((interval.to ?? Infinity) >= (draft.span?.interval.to ?? 0)) draft.span = sighting;
+    if (isInstant(interval) && interval.source !== 'OperatorState') {
+      draft.traced ||= whole;
+      // It may have gone bad again within the second in which it recovered.
+      draft.recovered = undefined;
+    } else if ((interval.to ?? Infinity) >= (draft.span?.interval.to ?? 0)) draft.span = sighting;
     // Only the lines of a test say whether it has an exception.
     if (EXCEPTION.test(interval.message.humanMessage)) draft.excepted = true;
     else draft.fatal ||= origin.quote !== undefined;
@@ -94,7 +97,9 @@ export function outagesOf(sightings: readonly Sighting[]): Outage[] {
 /** Of a span in which a node was being updated, cordoned or not ready. */
 export function nodeStateOf(interval: Interval): NodeSpell['state'] | undefined {
   const { reason, annotations } = interval.message;
-  if (interval.locator.type !== 'Node' || isInstant(interval)) return undefined;
+  // In a file, a span of under a second looks like an instant.
+  const isSpan = !isInstant(interval) || interval.source === 'NodeState';
+  if (interval.locator.type !== 'Node' || !isSpan) return undefined;
   if (reason === 'NodeUpdate') return (annotations.phase ?? annotations.state) === 'Reboot' ? 'reboot' : 'update';
   if (reason === 'Cordoned') return 'cordoned';
   return reason === 'NotReady' ? 'down' : undefined;

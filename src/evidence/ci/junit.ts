@@ -9,7 +9,7 @@ export interface FailedTest {
   readonly offset: number;
 }
 
-export interface TestResults {
+interface TestResults {
   readonly failed: readonly FailedTest[];
   /** The file ends before its root element does. What came before the cut is here all the same. */
   readonly cut: boolean;
@@ -79,7 +79,7 @@ function resultsOf(cases: readonly TestCase[], cut: boolean): TestResults {
     .filter(({ faults }) => faults.length > 0)
     .map(({ name, id, offset, faults }): FailedTest => {
       const texts = faults.flatMap(({ message, text }) => (text.includes(message) ? [text] : [message, text]));
-      const text = texts.join('\n').replaceAll('\r\n', '\n').trimEnd();
+      const text = texts.join('\n').replace(/\r\n?/g, '\n').trimEnd();
       return { name, outcome: passedIds.has(id) ? 'flake' : 'failure', text, offset };
     });
   return { failed, cut };

@@ -61,7 +61,8 @@ export function readRun(root: string, job: string, id: string): Run | undefined 
   const { timestamp, result: written, passed } = (JSON.parse(text.trim()) ?? {}) as Record<string, unknown>;
   const finished = new Date(typeof timestamp === 'number' ? timestamp * SECOND : Number.NaN);
   if (!(finished.getUTCFullYear() < 10_000)) throw new Error('its timestamp is not a number of seconds since 1970');
-  const result = written ?? (typeof passed === 'boolean' ? (passed ? 'SUCCESS' : 'FAILURE') : undefined);
-  if (typeof result !== 'string') throw new Error('it has no result');
+  const implied = typeof passed === 'boolean' ? (passed ? 'SUCCESS' : 'FAILURE') : undefined;
+  const result = (typeof written === 'string' && written.trim()) || implied;
+  if (!result) throw new Error('it has no result');
   return { job, id, finished: finished.getTime(), result, failed: !/^(success|aborted)$/i.test(result) };
 }

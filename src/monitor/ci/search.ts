@@ -89,6 +89,7 @@ function selectRuns(builds: Builds, options: SearchOptions, problems: Problem[])
   return [selected, leftOut];
 }
 
+/** `shown` is the number of matches to give for each run, while there is room for their text. */
 async function searchEach(
   searcher: RunSearcher,
   wanted: readonly Run[],

@@ -96,6 +96,19 @@ test('JUnit and intervals of one run tell of each blip once, and name the node',
   ]);
 });
 
+test('whole seconds hide neither a relapse nor a node that has only just gone down', async () => {
+  const relapse = [
+    operator('dns', 0.1, 0.1),
+    operator('dns', 0.2, 0.2, 'Available', 'True'),
+    operator('dns', 0.3, 0.3),
+  ];
+  const fallen = { ...node('master', { reason: 'NotReady' }, 5.1, 5.2, 'never completed'), source: 'NodeState' };
+  expect(codes(await diagnose({ 'a.json': intervalsJson([...relapse, fallen]) }))).toEqual([
+    'NodeNotReady,OperatorOutage',
+    '',
+  ]);
+});
+
 test('a paste with the lines of nodes explains its blips', async () => {
   const paste = [reboot('master', 0, 100), ...BLIP].map(intervalLine).join('\n');
   expect(codes(await diagnose({ 'paste.txt': paste }))).toEqual(EXPLAINED);

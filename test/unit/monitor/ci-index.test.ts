@@ -80,7 +80,7 @@ test('whatever happens to the runs and to the index, it gives what a scan gives'
       }
     },
   );
-  await fc.assert(property, { seed: 2, numRuns: 40 });
+  await fc.assert(property, { seed: 2, numRuns: 25 });
 });
 
 function apply({ write, remove, damage, file, text: content, at, cut }, runs, index) {

@@ -22,7 +22,7 @@ test.each([
 
 test('prints each job with its runs and matches, and counts flakes but not passes', async () => {
   const runs = scratch();
-  writeRun(runs, 'aws/1', failing('one\ntwo\netcd \u001b[31mtimed out\nfour\nfive'));
+  writeRun(runs, 'aws/1', failing('one\rtwo\r\netcd \u001b[31mtimed out\nfour\nfive'));
   const flake = junit(['flaky', 'etcd timed out'], ['flaky']);
   writeRun(runs, 'aws/2', { 'a/b/c.xml': flake }, { result: 'SUCCESS', hoursAgo: 2 });
   writeRun(runs, 'aws/3', {}, { result: 'ABORTED' });

@@ -140,6 +140,7 @@ test('an exceptions file may be typed loosely, and its mistakes are named', () =
   expect(() => parseExceptions('- { operator: a, condition: Degraded, status: False, why: x }', 'f')).toThrow(
     'good value',
   );
+  expect(() => parseExceptions('- { operator: "*", condition: Degraded, why: x }', 'f')).toThrow('1, operator');
   expect(() => parseExceptions('- a\nb: c', 'f')).toThrow(/^f:2: /);
 });
 
