@@ -109,7 +109,8 @@ export class Census {
 
   #placeMachines(): Placement[] {
     const { nodes, machines, csrs, listed, platform } = this.#situation.snapshot;
-    if (platform === 'None') return [];
+    // On OpenShift's platform None, any Machines are leftovers that nothing acts on.
+    if (platform === 'None' && !this.#situation.ours) return [];
     const byName = new Map(nodes.map((node) => [node.name, node]));
     const linked = new Set(machines.map(({ node }) => node));
     const unlinked = new Map<string | undefined, NodeFact>();
@@ -169,7 +170,7 @@ export class Census {
     // A Node that no Machine accounts for counts only where hosts may be added by hand.
     const byMachinesOnly =
       placed.some(({ machine }) => !machine.whole) ||
-      (ours && snapshot.platform !== 'None' && snapshot.listed.has('Machine')) ||
+      (ours && snapshot.listed.has('Machine') && (snapshot.platform !== 'None' || placed.length > 0)) ||
       (asked.askedBy === 'sets' && placed.length > 0);
     const byHand = byMachinesOnly
       ? []

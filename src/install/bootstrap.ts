@@ -3,7 +3,7 @@ import { ConfigMaps } from '../api/resources.ts';
 import { awaitObject } from '../kube/await-object.ts';
 import type { Client } from '../kube/client.ts';
 import { SERVING, untilAnswering } from '../kube/ready.ts';
-import { Exit, InvalidInput, messageOf, SlipwayError } from '../system/errors.ts';
+import { Exit, messageOf, SlipwayError } from '../system/errors.ts';
 import type { InstallLog } from './install-log.ts';
 
 const COMPLETE = 'complete';
@@ -11,7 +11,7 @@ const COMPLETE = 'complete';
 /** Runs the part of an install in which only the control plane can be at fault. */
 export function bootstrapStage(log: InstallLog, work: () => Promise<void>): Promise<void> {
   return log.stage('Bootstrap Complete', work).catch((cause: unknown) => {
-    if (cause instanceof InvalidInput) throw cause;
+    if (cause instanceof SlipwayError && cause.exit !== Exit.error) throw cause;
     throw new SlipwayError('BootstrapIncomplete', `bootstrapping did not complete: ${messageOf(cause)}`, {
       exit: Exit.bootstrap,
       remedy:

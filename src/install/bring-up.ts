@@ -1,10 +1,8 @@
 import { CONSOLE_USER } from '../api/names.ts';
-import { Secrets } from '../api/resources.ts';
 import { Client } from '../kube/client.ts';
 import { checkRealNodes } from '../providers/local/real/check.ts';
 import { obtainBinaries } from '../release/binaries.ts';
 import { findRelease } from '../release/releases.ts';
-import { MINUTE } from '../system/duration.ts';
 import { Exit } from '../system/errors.ts';
 import { shellWord } from '../system/text.ts';
 import { scoped } from '../system/waiting.ts';
@@ -13,18 +11,18 @@ import { bootstrapStage, markBootstrapComplete, waitForApi } from './bootstrap.t
 import { consoleAccess } from './console-access.ts';
 import { consoleUrl } from './console-probe.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
-import { launch } from './launch.ts';
+import { localPlatform } from './local-platform.ts';
 import { apiUrl } from './manifests.ts';
-import { watchingPlatform } from './platform-watch.ts';
+import type { Platform } from './platform.ts';
 import type { ManifestFile } from './read-manifests.ts';
 import { announceWait, type Conclusion, type Run } from './run.ts';
 import { waitForInstall } from './wait-install.ts';
 
-export const LOCAL_TIMEOUT = 5 * MINUTE;
-
 export interface BringUpOptions {
   readonly timeout?: number;
   readonly binDir?: string;
+  /** For a cluster that is not local. */
+  readonly platformFor?: (record: ClusterRecord) => Platform;
 }
 
 /**
@@ -38,19 +36,19 @@ export async function bringUp(
   options: BringUpOptions,
   { log, signal }: Run,
 ): Promise<Conclusion> {
-  const { timeout = LOCAL_TIMEOUT, binDir = planned.binDir } = options;
+  const { binDir = planned.binDir, platformFor } = options;
   const { plan } = planned;
-  if (plan.nodes === 'real') await checkRealNodes();
+  if (plan.nodes === 'real' && !planned.hosts) await checkRealNodes();
   const binaries = await log.stage('Release Binaries', () =>
     obtainBinaries(findRelease(planned.release), { binDir, realNodes: plan.nodes === 'real', log, signal }),
   );
 
   const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
+  const platform = platformFor?.(record) ?? localPlatform(dir, record);
+  const { timeout = platform.timeout } = options;
   const version = (await dir.platform.updatedVersion()) ?? record.release;
   log.info(`Starting cluster ${record.infraID}: Kubernetes ${version} on ${plan.nodes} nodes`);
-  const { connection, joinSecrets, startedAt } = await log.stage('Machine Provisioning', () =>
-    launch(dir, record, binaries.dir),
-  );
+  const { connection, startedAt } = await log.stage('Machine Provisioning', () => platform.launch(binaries.dir));
   const isFirst = Object.keys(record.applied).length === 0;
   const client = new Client(connection, { signal });
 
@@ -59,9 +57,8 @@ export async function bringUp(
       const [access] = await Promise.all([consoleAccess(dir, record), waitForApi(client, log, deadline)]);
       const pending = manifests.filter(({ file, digest }) => record.applied[file] !== digest);
       await applyManifests(client, dir, [access, ...pending], deadline);
+      await platform.admit(client, deadline);
       if (pending.length === 0) return;
-      // After its Machine exists, or the token would be ended as belonging to none.
-      for (const secret of joinSecrets) await client.apply(Secrets, secret);
       await markBootstrapComplete(client);
       await dir.save({ ...record, applied: Object.fromEntries(manifests.map(({ file, digest }) => [file, digest])) });
     });
@@ -77,8 +74,9 @@ export async function bringUp(
 
   try {
     announceWait(log, timeout, `the cluster at ${apiUrl(record)}`);
-    const conclusion = await watchingPlatform(dir, record, signal, (watched) => scoped(watched, timeout, install));
+    const conclusion = await platform.watch(signal, (watched) => scoped(watched, timeout, install));
     if (conclusion.exit !== Exit.success) return conclusion;
+    await platform.finish?.(client);
     log.info(isFirst ? 'Install complete!' : 'The cluster is up');
     log.info(
       `To access the cluster as the system:admin user when using 'oc', run 'export KUBECONFIG=${shellWord(dir.kubeconfig)}'`,

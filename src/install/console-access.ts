@@ -9,6 +9,7 @@ import { hashPassword, newPassword } from '../pki/password.ts';
 import { readText, writePrivate } from '../system/files.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { masterAddresses } from './manifests.ts';
 import type { ManifestFile } from './read-manifests.ts';
 
 /** The file is the only copy, so deleting or editing it is how the password is changed. */
@@ -26,7 +27,7 @@ export async function consoleAccess(
   record: ClusterRecord,
 ): Promise<Pick<ManifestFile, 'file' | 'objects'>> {
   const authority = await readAuthority(pkiDir(dir.controlPlane), 'ca');
-  const hosts = [LOOPBACK, 'localhost', `console.${CONSOLE_SECRET.namespace}.svc`];
+  const hosts = [LOOPBACK, 'localhost', `console.${CONSOLE_SECRET.namespace}.svc`, ...masterAddresses(record)];
   const [{ cert, key }, hash] = await Promise.all([
     issue(authority, { name: 'console', hosts, servesOnly: true }),
     // With a salt that lasts, the hash changes only with the password, and logins outlive a restart.

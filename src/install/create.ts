@@ -1,16 +1,17 @@
 import { mkdir, readFile, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Cause, Report } from '../health/report.ts';
 import { findRelease } from '../release/releases.ts';
 import { describeProblem, InvalidInput, problemSource } from '../system/errors.ts';
 import { listFolder, unlessMissing, writePrivate } from '../system/files.ts';
 import { type BringUpOptions, bringUp } from './bring-up.ts';
-import { DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
+import { DEFAULT_HOSTS_CONFIG, DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
 import { planInstall } from './config/plan-install.ts';
 import { ClusterDirectory, type ClusterRecord, REHEARSAL } from './directory.ts';
 import { writeGenerated } from './generated-files.ts';
+import type { ClusterHosts } from './inventory/cluster-hosts.ts';
 import { clusterManifests } from './manifests.ts';
-import type { PlannedInstall, Remark } from './plan.ts';
+import type { PlannedInstall, Remark, Role } from './plan.ts';
 import { readManifests } from './read-manifests.ts';
 import { recordFor } from './record.ts';
 import type { Conclusion, Run } from './run.ts';
@@ -18,18 +19,23 @@ import { destroyCluster } from './teardown.ts';
 
 const CONFIG = 'install-config.yaml';
 
+/** Loaded only with an inventory, since a local install has no time to spare. */
+const onHosts = (): Promise<typeof import('./hosts/prepare.ts')> => import('./hosts/prepare.ts');
+
 export interface CreateOptions extends BringUpOptions {
   readonly dir: string;
   readonly release?: string;
   readonly rehearse?: boolean;
+  readonly inventory?: string;
 }
 
 interface Config extends PlannedInstall {
   readonly file: string;
+  readonly inventory?: ClusterHosts;
 }
 
 /** Where there is no config the default is written, unless the user seems to have meant a file that is there. */
-async function configText(dir: string, file: string): Promise<string> {
+async function configText(dir: string, file: string, fallback: string): Promise<string> {
   const found = await unlessMissing(stat(file));
   if (found && !found.isFile()) throw new InvalidInput('InvalidConfig', [{ file, path: '', message: 'is not a file' }]);
   if (found) return readFile(file, 'utf8');
@@ -42,23 +48,36 @@ async function configText(dir: string, file: string): Promise<string> {
     const message = `is missing; put it back, or start the cluster as it is with: ${new ClusterDirectory(dir).command('start')}`;
     throw new InvalidInput('InvalidConfig', [{ file, path: '', message }]);
   }
-  await writePrivate(file, DEFAULT_INSTALL_CONFIG);
-  return DEFAULT_INSTALL_CONFIG;
+  await writePrivate(file, fallback);
+  return fallback;
 }
 
 /** Reads and checks the config, writing the default first if there is none. Nothing else is created. */
-export async function createInstallConfig({ dir, release, rehearse = false }: CreateOptions): Promise<Config> {
+export async function createInstallConfig(options: CreateOptions): Promise<Config> {
+  const { dir, release, rehearse = false } = options;
   if (release !== undefined) findRelease(release);
   const file = join(resolve(dir), CONFIG);
-  return { file, ...planInstall(await configText(resolve(dir), file), { file, rehearse }) };
+  const inventory =
+    options.inventory === undefined ? undefined : await (await onHosts()).readInstallable(options.inventory);
+  const count = (role: Role): number => inventory?.hosts.filter((host) => host.role === role).length ?? 0;
+  const hosts = inventory && { master: count('master'), worker: count('worker') };
+  const text = await configText(resolve(dir), file, inventory ? DEFAULT_HOSTS_CONFIG : DEFAULT_INSTALL_CONFIG);
+  const planned = planInstall(text, { file, rehearse, hosts });
+  return { ...planned, file, inventory, remarks: [...planned.remarks, ...(inventory?.remarks ?? [])] };
 }
 
 /** Checks the config, then runs `work` on the cluster's directory with its record and manifests brought up to date. */
 async function withAssets<T>(
   options: CreateOptions,
-  { log }: Run,
-  work: (dir: ClusterDirectory, record: ClusterRecord, config: Config) => Promise<T>,
+  run: Run,
+  work: (
+    dir: ClusterDirectory,
+    record: ClusterRecord,
+    config: Config,
+    platformFor: BringUpOptions['platformFor'],
+  ) => Promise<T>,
 ): Promise<T> {
+  const { log } = run;
   const config = await createInstallConfig(options);
   const rehearsal = options.rehearse ?? false;
   const dir = new ClusterDirectory(rehearsal ? join(options.dir, REHEARSAL) : options.dir);
@@ -71,17 +90,21 @@ async function withAssets<T>(
       await destroyCluster(dir, existing, log);
       existing = undefined;
     }
-    const record = await recordFor(dir, existing, {
+    const planned = await recordFor(dir, existing, {
       plan: config.plan,
       configFile: config.file,
       release: options.release,
       rehearsal,
     });
+    const { record, platformFor } =
+      config.inventory && !rehearsal
+        ? await (await onHosts()).prepareHosts(dir, planned, config.inventory, config.registries, run)
+        : { record: planned, platformFor: undefined };
     // Saved before any manifest, since those carry its IDs.
     if (record.phase === 'planned') await dir.save(record);
     const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config));
     if (config.plan.workers.replicas === 0) log.warn('Making the masters schedulable, since there are no workers');
-    return work(dir, await dir.save({ ...record, generated }), config);
+    return work(dir, await dir.save({ ...record, generated }), config, platformFor);
   });
 }
 
@@ -91,8 +114,8 @@ export function createManifests(options: CreateOptions, run: Run): Promise<Clust
 }
 
 export function createCluster(options: CreateOptions, run: Run): Promise<Conclusion> {
-  return withAssets(options, run, async (dir, record, { remarks }) => {
-    const { report, exit } = await bringUp(dir, record, await readManifests(dir), options, run);
+  return withAssets(options, run, async (dir, record, { remarks }, platformFor) => {
+    const { report, exit } = await bringUp(dir, record, await readManifests(dir), { ...options, platformFor }, run);
     if (record.rehearsal) run.log.info(`This was a rehearsal. Remove it with: ${dir.command('destroy cluster')}`);
     return { report: withRemarks(report, remarks, record.rehearsal), exit };
   });
@@ -109,7 +132,7 @@ const REMARKS = {
 } as const;
 
 function remarkText(remark: Remark): string {
-  return `${REMARKS[remark.kind].lead} ${describeProblem({ ...remark, file: CONFIG })}`;
+  return `${REMARKS[remark.kind].lead} ${describeProblem({ ...remark, file: basename(remark.file) })}`;
 }
 
 function withRemarks(report: Report, remarks: readonly Remark[], rehearsal: boolean): Report {

@@ -6,6 +6,7 @@ import { SlipwayError } from '../system/errors.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import { tryLock } from '../system/lock.ts';
 import { shellWord } from '../system/text.ts';
+import type { Host } from './hosts/host.ts';
 import type { ClusterPlan } from './plan.ts';
 
 export const FORMAT_VERSION = 1;
@@ -19,6 +20,8 @@ export interface ClusterRecord {
   readonly release: string;
   readonly plan: ClusterPlan;
   readonly ports: LocalPlatform['ports'];
+  /** On platform `none`, every host that the cluster has been put on. */
+  readonly hosts?: readonly Host[];
   readonly rehearsal: boolean;
   /** `planned` until a process may have started; a `destroying` cluster can only be destroyed. */
   readonly phase: 'planned' | 'launched' | 'destroying';
@@ -40,6 +43,9 @@ export class ClusterDirectory {
   readonly recordFile: string;
   readonly logs: string;
   readonly disks: string;
+  readonly scratch: string;
+  /** How the user's own hosts reach image registries. It holds secrets. */
+  readonly registries: string;
   /** Holds the cluster's keys and, under simulated nodes, the rest of the control plane, which belongs to no machine. */
   readonly controlPlane: string;
   readonly platform: PlatformStore;
@@ -53,6 +59,8 @@ export class ClusterDirectory {
     this.state = join(this.path, 'state');
     this.recordFile = join(this.state, 'cluster.json');
     this.logs = join(this.state, 'logs');
+    this.scratch = join(this.state, 'scratch');
+    this.registries = join(this.state, 'registries.json');
     this.disks = join(this.state, 'disks');
     this.controlPlane = join(this.state, 'control-plane');
     this.platform = new PlatformStore(join(this.state, 'platform'));

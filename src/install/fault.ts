@@ -4,6 +4,7 @@ import { MINUTE, SECOND } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { Bell, scoped } from '../system/waiting.ts';
 import { ClusterDirectory } from './directory.ts';
+import { localRecord } from './lifecycle.ts';
 import { refuseStopped } from './platform-watch.ts';
 
 const DONE = { 'power-off': 'Powered off', 'power-on': 'Powered on', reboot: 'Rebooted' } as const;
@@ -29,7 +30,7 @@ export async function injectFault(
   signal: AbortSignal,
 ): Promise<string> {
   const dir = ClusterDirectory.existing(path);
-  const record = await dir.launched();
+  const record = await localRecord(dir);
   const name = await machineNamed(dir, machine);
   await refuseStopped(dir, record);
   const { power, status } = dir.platform;

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import type { Manifest } from '../api/meta.ts';
 import type { Connection } from '../kube/connection.ts';
-import { kubeconfigText } from '../kube/kubeconfig-text.ts';
 import { HostPath } from '../node/agent/layout.ts';
-import { connectAs, pkiDir } from '../node/control-plane/credentials.ts';
+import { pkiDir } from '../node/control-plane/credentials.ts';
 import { MasterPort } from '../node/control-plane-config.ts';
 import { newToken, tokenSecret } from '../operators/machine-api/join-tokens.ts';
 import { ensureClusterKeys, readAuthority, readClusterKeys, writeClusterKeys } from '../pki/cluster-keys.ts';
@@ -13,18 +12,14 @@ import { LocalProvider } from '../providers/local/provider.ts';
 import { cacheRoot } from '../release/cache.ts';
 import { addressAt } from '../system/cidr.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
-import { readText, writeJson, writePrivate } from '../system/files.ts';
 import { isPortFree, LOOPBACK } from '../system/ports.ts';
 import { findDaemons, startDaemon } from '../system/processes.ts';
 import { selfCommand } from '../system/self.ts';
+import { adminAccess } from './admin-access.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
-import { apiUrl, masterMachine } from './manifests.ts';
+import { apiNames, apiUrl, masterMachine } from './manifests.ts';
 
 export const PLATFORM_DAEMON = 'platform';
-
-function apiNames({ plan: { name, baseDomain } }: ClusterRecord): string[] {
-  return [LOOPBACK, 'localhost', `api.${name}.${baseDomain}`, `api-int.${name}.${baseDomain}`];
-}
 
 function platformSettings(record: ClusterRecord, binDir: string, ca: string): LocalPlatform {
   const { infraID, release, ports } = record;
@@ -130,16 +125,5 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
       join(dir.logs, `${PLATFORM_DAEMON}.log`),
     );
 
-  const { clusterID, infraID, plan, rehearsal } = record;
-  const connection = await connectAs({ name: 'system:admin', groups: ['system:masters'] }, apiUrl(record), dataDir);
-  // `oc project` writes to the kubeconfig, so one that exists is the user's.
-  if (!(await readText(dir.kubeconfig)))
-    await writePrivate(dir.kubeconfig, kubeconfigText({ name: plan.name, ...connection }, 'admin', connection));
-  await writeJson(dir.metadata, {
-    clusterName: plan.name,
-    clusterID,
-    infraID,
-    local: { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined },
-  });
-  return { connection, joinSecrets, startedAt };
+  return { connection: await adminAccess(dir, record), joinSecrets, startedAt };
 }

@@ -1,6 +1,6 @@
 import { SlipwayError } from '../system/errors.ts';
 import { type BringUpOptions, bringUp } from './bring-up.ts';
-import { ClusterDirectory } from './directory.ts';
+import { ClusterDirectory, type ClusterRecord } from './directory.ts';
 import type { Conclusion, Run } from './run.ts';
 import { destroyCluster, stopAll } from './teardown.ts';
 
@@ -12,9 +12,21 @@ function withCluster<T>(path: string, { log }: Run, work: (dir: ClusterDirectory
   });
 }
 
+export async function localRecord(dir: ClusterDirectory): Promise<ClusterRecord> {
+  const record = await dir.launched();
+  if (!record.hosts) return record;
+  throw new SlipwayError(
+    'NotLocal',
+    `the cluster in ${dir.path} runs on your own hosts, whose power Slipway does not control`,
+    {
+      remedy: 'Shut the hosts down or boot them yourself: the cluster starts with them.',
+    },
+  );
+}
+
 export function start(path: string, options: BringUpOptions, run: Run): Promise<Conclusion> {
   return withCluster(path, run, async (dir) => {
-    const record = await dir.launched();
+    const record = await localRecord(dir);
     if (Object.keys(record.applied).length > 0) return bringUp(dir, record, [], options, run);
     throw new SlipwayError('InstallUnfinished', `the install in ${dir.path} has not finished`, {
       remedy: 'Run its `slipway create cluster` command again.',
@@ -25,15 +37,22 @@ export function start(path: string, options: BringUpOptions, run: Run): Promise<
 /** Each gives a sentence that says what was done. */
 export function stop(path: string, run: Run): Promise<string> {
   return withCluster(path, run, async (dir) => {
-    const record = await dir.launched();
+    const record = await localRecord(dir);
     await stopAll(dir.owner(record), await dir.platform.settings());
     return `Stopped cluster ${record.infraID}. Its data is kept; bring it back with: ${dir.command('start')}`;
   });
 }
 
-export function destroy(path: string, run: Run): Promise<string> {
+/** `confirm` is asked unless the cluster is local. */
+export function destroy(path: string, confirm: (consequence: string) => Promise<void>, run: Run): Promise<string> {
   return withCluster(path, run, async (dir) => {
     const record = await dir.read();
+    if (record?.hosts && record.phase !== 'planned') {
+      await confirm(
+        `This ends cluster ${record.infraID} and deletes its data, volumes included, on ${record.hosts.length} host(s).`,
+      );
+      await (await import('./hosts/remove-hosts.ts')).removeHosts(record, run);
+    }
     if (record) await destroyCluster(dir, record, run.log);
     return `Destroyed the cluster in ${dir.path}`;
   });

@@ -2,17 +2,34 @@ import type { Machine } from '../api/machine.ts';
 import { type Manifest, manifestOf } from '../api/meta.ts';
 import { INSTALL_CONFIG, Label, MACHINE_NAMESPACE } from '../api/names.ts';
 import * as api from '../api/resources.ts';
+import { MasterPort } from '../node/control-plane-config.ts';
 import { LOOPBACK } from '../system/ports.ts';
+import { httpsUrl } from '../system/urls.ts';
 import type { ClusterRecord } from './directory.ts';
 import type { PlannedInstall, Pool, Role } from './plan.ts';
 
 const CONFIG_NAMESPACE = 'openshift-config';
 
-export function apiUrl({ ports }: ClusterRecord): string {
-  return `https://${LOOPBACK}:${ports.api}`;
+export function masterAddresses({ hosts = [] }: ClusterRecord): string[] {
+  return hosts.filter(({ role }) => role === 'master').map(({ address }) => address);
 }
 
-function machineLabels({ infraID }: ClusterRecord, role: Role): Record<string, string> {
+export function apiUrl(record: ClusterRecord): string {
+  const host = record.plan.apiHost ?? masterAddresses(record)[0];
+  return host === undefined ? httpsUrl(LOOPBACK, record.ports.api) : httpsUrl(host, MasterPort.api);
+}
+
+export function apiNames({ plan: { name, baseDomain, apiHost } }: ClusterRecord): string[] {
+  return [
+    LOOPBACK,
+    'localhost',
+    `api.${name}.${baseDomain}`,
+    `api-int.${name}.${baseDomain}`,
+    ...(apiHost ? [apiHost] : []),
+  ];
+}
+
+export function machineLabels({ infraID }: ClusterRecord, role: Role): Record<string, string> {
   return { [Label.cluster]: infraID, [Label.machineRole]: role, [Label.machineType]: role };
 }
 
@@ -66,10 +83,11 @@ function masterSet(record: ClusterRecord): [string, Manifest][] {
 function infrastructure(record: ClusterRecord): Manifest {
   const { masters, workers } = record.plan;
   const topology = (replicas: number): string => (replicas === 1 ? 'SingleReplica' : 'HighlyAvailable');
+  const type = record.hosts ? 'None' : 'External';
   const status = {
     infrastructureName: record.infraID,
-    platform: 'External',
-    platformStatus: { type: 'External' },
+    platform: type,
+    platformStatus: { type },
     apiServerURL: apiUrl(record),
     controlPlaneTopology: masters.replicas === 2 ? 'DualReplica' : topology(masters.replicas),
     infrastructureTopology: topology(workers.replicas || masters.replicas),
@@ -77,13 +95,25 @@ function infrastructure(record: ClusterRecord): Manifest {
   return manifestOf(
     api.Infrastructures,
     { name: 'cluster' },
-    { spec: { platformSpec: { type: 'External', external: { platformName: 'local' } } }, status },
+    { spec: { platformSpec: { type, external: record.hosts ? undefined : { platformName: 'local' } } }, status },
   );
+}
+
+function localMachines(record: ClusterRecord): [string, Manifest][] {
+  const { masters } = record.plan;
+  return [
+    ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [
+      `openshift/99_openshift-cluster-api_master-machines-${index}.yaml`,
+      masterMachine(record, index),
+    ]),
+    ...masterSet(record),
+    ['openshift/99_openshift-cluster-api_worker-machineset-0.yaml', workerSet(record)],
+  ];
 }
 
 /** What makes this cluster different from any other of its release, by the file that holds it. */
 export function clusterManifests(record: ClusterRecord, { redacted }: PlannedInstall): Map<string, Manifest> {
-  const { masters, workers } = record.plan;
+  const { workers } = record.plan;
   return new Map<string, Manifest>([
     [
       'manifests/cluster-config.yaml',
@@ -103,11 +133,7 @@ export function clusterManifests(record: ClusterRecord, { redacted }: PlannedIns
       ),
     ],
     ['manifests/openshift-config-namespace.yaml', manifestOf(api.Namespaces, { name: CONFIG_NAMESPACE })],
-    ...Array.from({ length: masters.replicas }, (_, index): [string, Manifest] => [
-      `openshift/99_openshift-cluster-api_master-machines-${index}.yaml`,
-      masterMachine(record, index),
-    ]),
-    ...masterSet(record),
-    ['openshift/99_openshift-cluster-api_worker-machineset-0.yaml', workerSet(record)],
+    // The Machines of the user's own hosts come from the inventory.
+    ...(record.hosts ? [] : localMachines(record)),
   ]);
 }

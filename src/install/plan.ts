@@ -1,3 +1,4 @@
+import type { RegistrySettings } from '../node/join-config.ts';
 import type { InputProblem } from '../system/errors.ts';
 
 export type Role = 'master' | 'worker';
@@ -23,7 +24,7 @@ export interface PlannedFault {
 export interface ClusterPlan {
   readonly name: string;
   readonly baseDomain: string;
-  /** The platform's key in the config: `local`, or any other in a rehearsal. */
+  /** The platform's key in the config: `local` or `none`, or any other in a rehearsal. */
   readonly platform: string;
   readonly nodes: 'simulated' | 'real';
   readonly masters: Pool;
@@ -34,6 +35,8 @@ export interface ClusterPlan {
     readonly clusterNetworks: readonly { readonly cidr: string; readonly hostPrefix: number }[];
   };
   readonly faults: readonly PlannedFault[];
+  /** The name or address by which users reach the API on their own hosts, if not by the first master's. */
+  readonly apiHost?: string;
 }
 
 /** A setting that this run does not carry out as written. */
@@ -47,5 +50,6 @@ export interface PlannedInstall {
   readonly remarks: readonly Remark[];
   /** The config as YAML with its defaults, and without its secrets, for ConfigMap `cluster-config-v1`. */
   readonly redacted: string;
-  readonly pullSecret?: string;
+  /** Only on platform `none`. It holds secrets. */
+  readonly registries?: RegistrySettings;
 }

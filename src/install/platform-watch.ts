@@ -12,7 +12,7 @@ import { PLATFORM_DAEMON } from './launch.ts';
 import { masterMachine } from './manifests.ts';
 
 /** A process that has ended this often in a row, each time soon after its start, is not going to stay up. */
-const HOPELESS = 5;
+export const HOPELESS = 5;
 /** Long enough for a command that runs beside this one to have started the platform. */
 const START_ALLOWANCE = 3 * SECOND;
 
@@ -37,7 +37,7 @@ async function processTrouble(dir: ClusterDirectory, record: ClusterRecord): Pro
 }
 
 export async function refuseStopped(dir: ClusterDirectory, record: ClusterRecord): Promise<void> {
-  if (findDaemons(dir.owner(record)).has(PLATFORM_DAEMON)) return;
+  if (record.hosts || findDaemons(dir.owner(record)).has(PLATFORM_DAEMON)) return;
   const logFile = join(dir.logs, `${PLATFORM_DAEMON}.log`);
   const crash = /^error: (.*)/.exec((await readText(logFile))?.trim().split('\n').at(-1) ?? '')?.[1];
   throw new SlipwayError('ClusterStopped', `the cluster in ${dir.path} is not running${crash ? `: ${crash}` : ''}`, {
@@ -56,6 +56,8 @@ export function watchingPlatform<T>(
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
+  // The user's own hosts have no platform here to watch.
+  if (record.hosts) return work(outer);
   return scoped(outer, undefined, async (signal) => {
     const working = work(signal);
     const watch = async (): Promise<T> => {

@@ -34,6 +34,7 @@ function fixedSettings({
   masters,
   workers,
   networking,
+  apiHost,
 }: ClusterPlan): Record<string, unknown> {
   return {
     'metadata.name': name,
@@ -44,6 +45,7 @@ function fixedSettings({
     'controlPlane.platform': { ...masters, replicas: undefined },
     'compute[0].platform': { ...workers, replicas: undefined },
     networking,
+    'platform.none': apiHost,
   };
 }
 

@@ -46,7 +46,7 @@ export async function destroyCluster(dir: ClusterDirectory, record: ClusterRecor
   await dir.save({ ...record, phase: 'destroying' }).catch((error: unknown) => {
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
   });
-  await stopAll(dir.owner(record), await dir.platform.settings().catch(() => undefined), 0);
+  if (!record.hosts) await stopAll(dir.owner(record), await dir.platform.settings().catch(() => undefined), 0);
   for (const path of await removeGenerated(dir, record.generated)) log.warn(`Kept your edited manifest as ${path}`);
   const state = (await listFolder(dir.state))
     .map((name) => join(dir.state, name))

@@ -6,13 +6,8 @@ import { runController } from '../kube/controller.ts';
 import { leadWhileElected, releaseLease } from '../kube/leader.ts';
 import { SERVING, untilAnswering } from '../kube/ready.ts';
 import type { OperatorConnection } from '../node/control-plane/credentials.ts';
-import type { LocalPlatform } from '../providers/local/driver.ts';
-import { LocalProvider } from '../providers/local/provider.ts';
-import { localSupply } from '../providers/local/releases.ts';
-import type { PlatformStore } from '../providers/local/store.ts';
 import { unattachedProvider } from '../providers/local/unattached.ts';
 import type { Provider } from '../providers/provider.ts';
-import type { ReleaseSupply } from '../providers/release-supply.ts';
 import { DEFAULT_RELEASE, findRelease, type Release } from '../release/releases.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
@@ -30,6 +25,7 @@ import { nodeServiceOperators } from './node-services/operators.ts';
 import { prepareCluster } from './prepare.ts';
 import type { Operator } from './runtime/operator.ts';
 import { runOperator } from './runtime/run-operator.ts';
+import type { Site } from './site.ts';
 import { storageOperator } from './storage/operator.ts';
 
 const CLUSTER_VERSION = 'cluster-version';
@@ -39,8 +35,8 @@ export interface OperatorOptions {
   /** An agent started this process beside the API server, and only after its predecessor had ended. */
   readonly supervised: boolean;
   readonly only?: readonly string[];
-  /** The local platform that machines boot on, if there is one. */
-  readonly store?: PlatformStore;
+  /** Absent on an API server that Slipway did not install. */
+  readonly site?: Site;
   readonly log: Log;
 }
 
@@ -48,20 +44,19 @@ function allOperators(
   connection: OperatorConnection,
   release: Release,
   provider: Provider,
-  platform: LocalPlatform | undefined,
-  supply?: ReleaseSupply,
+  site: Site | undefined,
 ): Operator[] {
   return [
-    ...[etcdOperator(connection, provider, platform?.masters), ...controlPlaneOperators()].map((operator) =>
+    ...[etcdOperator(connection, provider, site?.masters), ...controlPlaneOperators()].map((operator) =>
       withRollout(operator, release),
     ),
     machineApiOperator(provider),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
     ...nodeServiceOperators(),
-    storageOperator(platform?.nodes),
-    consoleOperator(release, platform),
-    machineConfigOperator(release, supply),
+    storageOperator(site?.nodes),
+    consoleOperator(release, site),
+    machineConfigOperator(release, site?.supply),
   ];
 }
 
@@ -78,12 +73,11 @@ function refuseUnknown(only: readonly string[], operators: readonly Operator[]):
 
 /** Runs the operators against an API server whenever this process leads, until the signal aborts. */
 export async function runOperators(
-  { connection, supervised, only, store, log }: OperatorOptions,
+  { connection, supervised, only, site, log }: OperatorOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const platform = await store?.settings();
-  const release = findRelease(platform?.release ?? DEFAULT_RELEASE);
-  refuseUnknown(only ?? [], allOperators(connection, release, unattachedProvider, platform));
+  const release = findRelease(site?.release ?? DEFAULT_RELEASE);
+  refuseUnknown(only ?? [], allOperators(connection, release, unattachedProvider, site));
   const candidate = `${supervised ? 'agent' : 'cli'}-${hostname()}`;
   const basics = await scoped(signal, undefined, async (scope) => {
     const client = new Client(connection, { signal: scope });
@@ -95,11 +89,9 @@ export async function runOperators(
   });
 
   await leadWhileElected({ connection, lease: OPERATOR_LEASE, candidate, log }, signal, async (client, term) => {
-    // Opened for each term, since another leader may have made instances in between.
-    const provider = store ? await LocalProvider.open(store) : unattachedProvider;
+    const provider = (await site?.openProvider()) ?? unattachedProvider;
     const environment = { client, cache: new Cache(client, term), log, signal: term };
-    const supply = store && localSupply(store);
-    const operators = allOperators(connection, release, provider, platform, supply).filter(
+    const operators = allOperators(connection, release, provider, site).filter(
       ({ name }) => only?.includes(name) ?? true,
     );
     for (const operator of operators) runOperator(operator, release, environment);
@@ -110,7 +102,7 @@ export async function runOperators(
           installed: release,
           manifests,
           operators: operators.map(({ name }) => name),
-          supply,
+          supply: site?.supply,
         }),
         environment,
       );

@@ -48,8 +48,8 @@ export interface InputProblem {
 export class InvalidInput extends SlipwayError {
   readonly problems: readonly InputProblem[];
 
-  constructor(code: string, problems: readonly InputProblem[]) {
-    super(code, problems.map(describeProblem).join('\n'), { exit: Exit.badConfig });
+  constructor(code: string, problems: readonly InputProblem[], exit: ExitCode = Exit.badConfig) {
+    super(code, problems.map(describeProblem).join('\n'), { exit });
     this.problems = problems;
   }
 }

@@ -3,6 +3,7 @@ import { failureReport } from '../../health/failure-report.ts';
 import type { BringUpOptions } from '../../install/bring-up.ts';
 import { type CreateOptions, createCluster, createInstallConfig, createManifests } from '../../install/create.ts';
 import { injectFault } from '../../install/fault.ts';
+import type { JoinBundleOptions } from '../../install/hosts/join-bundle.ts';
 import { InstallLog } from '../../install/install-log.ts';
 import * as lifecycle from '../../install/lifecycle.ts';
 import type { Conclusion, Run } from '../../install/run.ts';
@@ -10,6 +11,7 @@ import { type WaitOptions, waitFor } from '../../install/wait-for.ts';
 import { headline } from '../../install/wait-install.ts';
 import type { PowerRequest } from '../../providers/local/store.ts';
 import { describeProblem, Exit, messageOf, SlipwayError } from '../../system/errors.ts';
+import { confirm } from '../confirm.ts';
 import { interruption } from '../interrupt.ts';
 import { printJson } from '../output.ts';
 import { connectTo, type TargetOptions } from '../target.ts';
@@ -95,8 +97,16 @@ export function stop(options: OnDirectory): Promise<void> {
   return run(options, (context) => lifecycle.stop(options.dir, context));
 }
 
-export function destroy(options: OnDirectory): Promise<void> {
-  return run(options, (context) => lifecycle.destroy(options.dir, context));
+export function destroy(options: OnDirectory & { yes?: boolean }): Promise<void> {
+  return run(options, (context) =>
+    lifecycle.destroy(options.dir, (consequence) => confirm(consequence, options, context.signal), context),
+  );
+}
+
+export function joinBundle(name: string, options: Shared & JoinBundleOptions): Promise<void> {
+  return run(options, async (context) =>
+    (await import('../../install/hosts/join-bundle.ts')).createJoinBundle(name, options, context),
+  );
 }
 
 export function fault(action: PowerRequest['action'], machine: string, options: OnDirectory): Promise<void> {

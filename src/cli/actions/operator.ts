@@ -3,6 +3,7 @@ import { pino } from 'pino';
 import { ClusterDirectory } from '../../install/directory.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { runOperators } from '../../operators/run.ts';
+import { type HostsSite, hostsSite, localSite, type Site } from '../../operators/site.ts';
 import { PlatformStore } from '../../providers/local/store.ts';
 import { Exit, SlipwayError } from '../../system/errors.ts';
 import { interruption } from '../interrupt.ts';
@@ -11,13 +12,17 @@ import { connectTo, type TargetOptions } from '../target.ts';
 interface Options extends TargetOptions {
   readonly only?: string[];
   readonly platform?: string;
+  readonly onHosts?: string;
   readonly supervised?: string;
 }
 
-async function storeOf({ platform, dir }: Options): Promise<PlatformStore | undefined> {
-  if (platform !== undefined) return new PlatformStore(platform);
+async function siteOf({ platform, onHosts, dir }: Options): Promise<Site | undefined> {
+  if (platform !== undefined) return localSite(new PlatformStore(platform));
+  if (onHosts !== undefined) return hostsSite(JSON.parse(onHosts) as HostsSite);
   const cluster = dir === undefined ? undefined : new ClusterDirectory(dir);
-  return (await cluster?.read()) && cluster?.platform;
+  const record = await cluster?.read();
+  if (record?.hosts) return hostsSite({ release: record.release, masters: record.plan.masters.replicas });
+  return cluster && record && localSite(cluster.platform);
 }
 
 /** An agent hands over the connection as JSON, which spares each start the large kubeconfig library. */
@@ -31,7 +36,7 @@ async function connectionOf({ supervised, ...target }: Options): Promise<Connect
 }
 
 export async function operator(options: Options): Promise<void> {
-  const [connection, store] = [await connectionOf(options), await storeOf(options)];
+  const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const supervised = options.supervised !== undefined;
-  await runOperators({ connection, store, supervised, only: options.only, log: pino() }, interruption());
+  await runOperators({ connection, site, supervised, only: options.only, log: pino() }, interruption());
 }

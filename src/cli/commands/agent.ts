@@ -8,6 +8,10 @@ export function addAgentCommands(program: Command): void {
     .action(async ({ config }: { config: string }) => (await import('../actions/agent.ts')).agent(config));
 
   program
+    .command('agent-reset', { hidden: true })
+    .action(async () => (await import('../../providers/ssh/reset.ts')).resetHost());
+
+  program
     .command('local-boot', { hidden: true })
     .action(async () => (await import('../../providers/local/real/boot.ts')).bootHost());
 

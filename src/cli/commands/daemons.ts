@@ -12,6 +12,7 @@ export function addDaemonCommands(program: Command): void {
       text.split(','),
     )
     .addOption(new Option('--platform <dir>').hideHelp())
+    .addOption(new Option('--on-hosts <site>').hideHelp())
     .addOption(new Option('--supervised <connection>').hideHelp())
     .action(async (options) => (await import('../actions/operator.ts')).operator(options));
 

@@ -17,7 +17,7 @@ function onDirectory(parent: Command, name: string, description: string): Comman
 
 function starting(command: Command): Command {
   return command
-    .option('--timeout <duration>', 'how long to wait for the cluster (default: 5m)', duration)
+    .option('--timeout <duration>', 'how long to wait for the cluster (default: 5m locally, else 40m)', duration)
     .option('--bin-dir <dir>', 'take etcd and Kubernetes from this directory');
 }
 
@@ -26,6 +26,7 @@ function addCreate(program: Command): void {
   const target = (name: string, description: string): Command =>
     onDirectory(create, name, description)
       .option('--release <version>', 'the Kubernetes version: 1.33.4 or 1.34.3 (the default)')
+      .option('-i, --inventory <path>', 'an Ansible inventory of the hosts to install on, for platform none')
       .option('--rehearse', "run another platform's config on simulated machines, in <dir>/rehearsal");
   action(
     target('install-config', 'write the default install-config.yaml, or check the one that is there'),
@@ -36,6 +37,16 @@ function addCreate(program: Command): void {
     (actions) => actions.manifests,
   );
   action(starting(target('cluster', 'install a cluster, or resume its install')), (actions) => actions.cluster);
+  const bundle = onDirectory(
+    create,
+    'join-bundle',
+    'write all that a worker provisioned by other means needs in order to join',
+  )
+    .argument('<name>', "its Node's name")
+    .requiredOption('--address <ip>', 'its IPv4 address')
+    .option('--to <file>', 'where to write the archive (default: <name>.tar)')
+    .option('--shared-kernel', 'it is a container, and must leave the kernel and the disk to its machine');
+  action(bundle, (actions) => actions.joinBundle);
 }
 
 function addWaitFor(program: Command): void {

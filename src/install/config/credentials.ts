@@ -31,7 +31,8 @@ export function readPullSecret(
   findings: Findings,
 ): string | undefined {
   if (pullSecret === undefined) {
-    if (findings.rehearse && platform !== 'local') findings.refuse(['pullSecret'], required('pull secret required'));
+    if (findings.rehearse && platform !== 'local' && platform !== 'none')
+      findings.refuse(['pullSecret'], required('pull secret required'));
     return undefined;
   }
   const text = typeof pullSecret === 'string' ? pullSecret.trim() : JSON.stringify(pullSecret);

@@ -16,3 +16,12 @@ platform:
   local:
     nodes: simulated # or real: kubelets in Linux namespaces, which needs root
 `;
+
+export const DEFAULT_HOSTS_CONFIG = `# A cluster on the hosts of an inventory. Every setting is described in Slipway's docs/hosts.md.
+apiVersion: v1
+metadata:
+  name: slipway
+baseDomain: ${DEFAULT_BASE_DOMAIN}
+platform:
+  none: {}
+`;

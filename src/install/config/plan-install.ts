@@ -6,6 +6,7 @@ import { planLocal } from './local.ts';
 import { planNames } from './names.ts';
 import { planNetworking } from './network-rules.ts';
 import { readNetworks } from './networks.ts';
+import { type HostCounts, planNone, planRegistries, withHostCounts } from './on-hosts.ts';
 import { planOpenStack } from './openstack.ts';
 import { choosePlatform, type PlatformContext, type PlatformPlan } from './platform.ts';
 import { readPools } from './pools.ts';
@@ -22,7 +23,8 @@ function planPlatform(
   name: PlatformName | undefined,
   context: PlatformContext,
 ): PlatformPlan {
-  if (name === undefined || name === 'none') return {};
+  if (name === undefined) return {};
+  if (name === 'none') return planNone(platform.none ?? {}, context);
   if (name === 'local') return planLocal(platform.local ?? {}, context);
   if (name === 'baremetal') return planBareMetal(platform.baremetal ?? {}, context);
   if (name === 'openstack') return planOpenStack(platform.openstack ?? {}, context);
@@ -30,12 +32,18 @@ function planPlatform(
 }
 
 /** Where the config is wrong, the plan holds stand-ins, and `findings` an error that keeps it from being used. */
-function planCluster(config: InstallConfig, platform: PlatformName | undefined, findings: Findings): ClusterPlan {
-  const pools = readPools(config, platform, findings);
+function planCluster(
+  config: InstallConfig,
+  platform: PlatformName | undefined,
+  hosts: HostCounts | undefined,
+  findings: Findings,
+): ClusterPlan {
+  const written = readPools(config, platform, findings);
+  const pools = hosts ? withHostCounts(written, hosts, findings) : written;
   const networks = readNetworks(config.networking ?? {}, findings);
   const specifics = planPlatform(config, platform, { pools, machineNetworks: networks.machine, findings });
-  const { nodes = 'simulated', faults = [] } = specifics;
-  checkSettings(config, pools, nodes === 'real', findings);
+  const { nodes = 'simulated', faults = [], apiHost } = specifics;
+  checkSettings(config, pools, nodes === 'real' && platform === 'none' ? 'hosts' : nodes, findings);
 
   const planPool = (role: Role): Pool => ({
     replicas: pools[role].replicas ?? 0,
@@ -58,13 +66,21 @@ function planCluster(config: InstallConfig, platform: PlatformName | undefined, 
     nodes,
     masters,
     workers,
-    networking,
+    // The user's hosts are wherever they are, unless the config says in which network to look.
+    networking:
+      hosts && !findings.rehearse && networks.machine[0]?.isDefault
+        ? { ...networking, machineNetworks: [] }
+        : networking,
     faults,
+    ...(apiHost === undefined ? {} : { apiHost }),
   };
 }
 
 /** Turns the text of an install-config into a plan, or throws InvalidInput with everything that is wrong in it. */
-export function planInstall(text: string, { file, rehearse }: { file: string; rehearse: boolean }): PlannedInstall {
+export function planInstall(
+  text: string,
+  { file, rehearse, hosts }: { file: string; rehearse: boolean; hosts?: HostCounts },
+): PlannedInstall {
   const { root, lines } = readYamlDocument(text, file);
   const findings = new Findings(file, lines.lineOf, rehearse);
   for (const path of lines.duplicates) findings.error(path, 'Duplicate field: it is also set on an earlier line');
@@ -72,10 +88,11 @@ export function planInstall(text: string, { file, rehearse }: { file: string; re
   if (config.apiVersion === undefined)
     findings.error(['apiVersion'], required('install-config version required; it is "v1"'));
 
-  const platform = choosePlatform(config, findings);
-  const plan = planCluster(config, platform, findings);
+  const platform = choosePlatform(config, hosts !== undefined, findings);
+  const plan = planCluster(config, platform, hosts, findings);
   const pullSecret = readPullSecret(config, platform, findings);
   checkCredentials(config, findings);
+  const registries = platform === 'none' ? planRegistries(config, pullSecret, findings) : undefined;
   const remarks = findings.conclude();
-  return { plan, remarks, redacted: redactedConfig(plan), ...(pullSecret === undefined ? {} : { pullSecret }) };
+  return { plan, remarks, redacted: redactedConfig(plan), ...(registries && !rehearse ? { registries } : {}) };
 }

@@ -19,10 +19,14 @@ export interface PlatformContext {
 
 /** What a platform's settings add to the plan. */
 export interface PlatformPlan
-  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults'>>,
+  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost'>>,
     Partial<Record<Role, Partial<Pool>>> {}
 
-export function choosePlatform(config: InstallConfig, findings: Findings): PlatformName | undefined {
+export function choosePlatform(
+  config: InstallConfig,
+  hasInventory: boolean,
+  findings: Findings,
+): PlatformName | undefined {
   const [name, second] = PLATFORMS.filter((platform) => config.platform?.[platform]);
   if (second) {
     const detail = `must only specify a single type of platform; cannot use both "${name}" and "${second}"`;
@@ -30,6 +34,15 @@ export function choosePlatform(config: InstallConfig, findings: Findings): Platf
   } else if (!name) {
     if (PLATFORMS.some((platform) => findings.isUnreadable(['platform', platform]))) return undefined;
     findings.error(['platform'], required(`must specify one of the platforms (${PLATFORMS.join(', ')})`));
+  } else if (name === 'none') {
+    if (!hasInventory && !findings.rehearse) {
+      findings.error(
+        ['platform', name],
+        required('platform none installs on the hosts of an inventory: pass -i INVENTORY, or --rehearse'),
+      );
+    }
+  } else if (hasInventory) {
+    findings.error(['platform', name], forbidden('an inventory needs platform none'));
   } else if (name !== 'local') {
     const advice = findings.rehearse ? '' : '; add --rehearse to run this config on simulated local machines';
     findings.refuse(['platform', name], forbidden(`Slipway cannot install on platform ${name} yet${advice}`));

@@ -162,7 +162,7 @@ export const installConfigSchema = fields({
   networking,
   platform: fields({
     local: localPlatform,
-    none: fields({}),
+    none: fields({ apiLoadBalancer: text }),
     baremetal: bareMetalPlatform,
     openstack: openStackPlatform,
     ...each(UNCHECKED_PLATFORMS, opaque),

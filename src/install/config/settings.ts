@@ -13,7 +13,12 @@ interface Rule {
   readonly unused?: string;
   /** Why it is refused: always or, if the rule also has `unused`, when nodes are real. */
   readonly refused?: string;
+  /** It is carried out on the user's own hosts. */
+  readonly onHosts?: true;
 }
+
+/** Simulated nodes, real local ones, or the user's own hosts. */
+type Nodes = 'simulated' | 'real' | 'hosts';
 
 const NO_PULLS = 'simulated nodes pull no images and make no outside connections';
 const NO_SYSTEM = 'no operating system is installed';
@@ -37,26 +42,32 @@ const CLUSTER_RULES: readonly Rule[] = [
   },
   { fields: ['cpuPartitioningMode'], harmless: ['None'], refused: 'Slipway does not partition CPUs' },
   { fields: ['arbiter'], refused: 'Slipway has no arbiter pool, and makes none of its machines' },
-  { fields: ['proxy'], unused: NO_PULLS, refused: 'real local nodes cannot use a proxy' },
+  { fields: ['proxy'], onHosts: true, unused: NO_PULLS, refused: 'real local nodes cannot use a proxy' },
   {
     fields: ['imageDigestSources', 'imageContentSources'],
+    onHosts: true,
     unused: NO_PULLS,
     refused: 'real local nodes cannot use image mirrors',
   },
   {
     fields: ['additionalTrustBundle'],
+    onHosts: true,
     unused: NO_PULLS,
     refused: 'real local nodes cannot be given more trusted certificates',
   },
-  { fields: ['additionalTrustBundlePolicy'], harmless: ['Proxyonly'], unused: 'no trust bundle is installed' },
-  { fields: ['pullSecret'], unused: 'local nodes pull nothing from a registry' },
-  { fields: ['sshKey'], unused: 'local nodes run no SSH server' },
+  {
+    fields: ['additionalTrustBundlePolicy'],
+    harmless: ['Proxyonly'],
+    unused: 'a trust bundle is given to containerd alone',
+  },
+  { fields: ['pullSecret'], onHosts: true, unused: 'local nodes pull nothing from a registry' },
+  { fields: ['sshKey'], unused: 'Slipway puts no SSH key on its nodes' },
   {
     fields: ['publish', 'operatorPublishingStrategy'],
     harmless: ['External'],
-    unused: 'a local cluster listens on loopback only',
+    unused: 'Slipway publishes no DNS record or load balancer',
   },
-  { fields: ['credentialsMode'], unused: 'a local cluster has no cloud credentials' },
+  { fields: ['credentialsMode'], unused: 'the cluster has no cloud credentials' },
   { fields: ['bootstrapInPlace', 'osImageStream'], unused: NO_SYSTEM },
   { fields: ['metadata.namespace', 'metadata.labels', 'metadata.annotations'], unused: 'only the name is read' },
   { fields: ['networking.ovnKubernetesConfig'], unused: "Slipway's pod network is not OVN" },
@@ -64,7 +75,7 @@ const CLUSTER_RULES: readonly Rule[] = [
     fields: ['networking.clusterNetworkMTU'],
     harmless: [0],
     unused: 'simulated nodes carry no traffic',
-    refused: 'the MTU of real local nodes cannot be set',
+    refused: 'the MTU of real nodes cannot be set',
   },
 ];
 
@@ -73,7 +84,7 @@ const POOL_RULES: readonly Rule[] = [
     fields: ['hyperthreading'],
     harmless: ['Enabled'],
     unused: 'simulated nodes have no processors',
-    refused: "real local nodes share this machine's processors",
+    refused: "Slipway does not change a host's processors",
   },
   {
     fields: ['architecture'],
@@ -83,7 +94,7 @@ const POOL_RULES: readonly Rule[] = [
   {
     fields: ['diskSetup'],
     unused: 'simulated nodes have no disks',
-    refused: 'real local nodes have no disks to set up',
+    refused: 'Slipway sets up no disks',
   },
   { fields: ['osImageStream'], unused: NO_SYSTEM },
   { fields: ['fencing'], refused: 'Slipway does not fence masters' },
@@ -94,12 +105,13 @@ function isSet(value: unknown): boolean {
   return isCollection(value) ? Object.values(value).some(isSet) : value !== undefined;
 }
 
-function applyRules(rules: readonly Rule[], section: object, at: Path, realNodes: boolean, findings: Findings): void {
-  for (const { fields, harmless, unused, refused } of rules) {
+function applyRules(rules: readonly Rule[], section: object, at: Path, nodes: Nodes, findings: Findings): void {
+  for (const { fields, harmless, unused, refused, onHosts } of rules) {
+    if (onHosts && nodes === 'hosts') continue;
     for (const field of fields.map((dotted) => dotted.split('.'))) {
       const [value, path] = [valueAt(section, field), [...at, ...field]];
       if (!isSet(value) || harmless?.includes(value)) continue;
-      if (refused && (realNodes || !unused)) findings.refuse(path, forbidden(refused));
+      if (refused && (nodes !== 'simulated' || !unused)) findings.refuse(path, forbidden(refused));
       else if (unused) findings.remark('not-exercised', path, unused);
     }
   }
@@ -115,9 +127,8 @@ function checkNetworkType({ networking = {} }: InstallConfig, findings: Findings
   else findings.refuse(path, invalid(type, 'this network type is not supported, please use OVNKubernetes'));
 }
 
-export function checkSettings(config: InstallConfig, pools: Pools, realNodes: boolean, findings: Findings): void {
-  applyRules(CLUSTER_RULES, config, [], realNodes, findings);
-  for (const pool of Object.values<PoolEntry>(pools))
-    applyRules(POOL_RULES, pool.config, pool.path, realNodes, findings);
+export function checkSettings(config: InstallConfig, pools: Pools, nodes: Nodes, findings: Findings): void {
+  applyRules(CLUSTER_RULES, config, [], nodes, findings);
+  for (const pool of Object.values<PoolEntry>(pools)) applyRules(POOL_RULES, pool.config, pool.path, nodes, findings);
   checkNetworkType(config, findings);
 }

@@ -34,3 +34,14 @@ export const HostPath = {
   cniConfigs: `${RUN}/cni`,
   podAddresses: `${RUN}/pod-addresses`,
 } as const;
+
+/** All that a node keeps on its host's disk, or mounts things under. */
+export const NODE_FOLDERS = [
+  DATA,
+  RUN,
+  '/opt/slipway',
+  HostPath.logs,
+  '/var/lib/kubelet',
+  '/var/log/pods',
+  '/var/log/containers',
+];

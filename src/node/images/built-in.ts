@@ -3,12 +3,13 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { cacheRoot } from '../../release/cache.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { listFolder, unlessMissing } from '../../system/files.ts';
 import { entryFile } from '../../system/self.ts';
 import { findProgram, SYSTEM_PATH } from '../agent/programs.ts';
 import { withLibraries } from './libraries.ts';
-import { PAUSE_IMAGE } from './names.ts';
+import { consoleImageName, PAUSE_IMAGE } from './names.ts';
 import { type ImageSpec, writeImage } from './oci.ts';
 
 export const PAUSE_PROGRAMS = ['env', 'sleep', 'mkdir', 'rm'];
@@ -75,4 +76,10 @@ async function prune(cache: string): Promise<void> {
     if (stats && Date.now() - stats.mtimeMs > KEPT_UNUSED)
       await rm(join(cache, name), { recursive: true, force: true });
   }
+}
+
+/** The archives of a host's own images. The console's holds all of Node, so only a master is given it. */
+export function builtInImages(release: string, isMaster: boolean): Promise<string[]> {
+  const specs = [pauseImage(), ...(isMaster ? [consoleImage(consoleImageName(release))] : [])];
+  return Promise.all(specs.map(async (spec) => cachedImage(await spec, join(cacheRoot(), 'images'))));
 }

@@ -1,17 +1,17 @@
 import { findCondition } from '../../api/conditions.ts';
 import type { Deployment } from '../../api/core.ts';
 import { keyOf } from '../../api/meta.ts';
-import { Consoles, Deployments } from '../../api/resources.ts';
+import { Consoles, Deployments, Nodes } from '../../api/resources.ts';
+import { isMasterNode } from '../../api/roles.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
 import { consoleImageName } from '../../node/images/names.ts';
-import type { LocalPlatform } from '../../providers/local/driver.ts';
 import type { Release } from '../../release/releases.ts';
-import { LOOPBACK } from '../../system/ports.ts';
 import { Applier, MANAGED } from '../runtime/keep-applied.ts';
 import { type Assessment, broken, type Check, type Operator, type Wanted, working } from '../runtime/operator.ts';
 import { watchRelease } from '../runtime/operator-release.ts';
 import { CONSOLE, consoleDeployment, consoleManifests } from './manifests.ts';
+import type { Site } from '../site.ts';
 
 const CONFIG = 'cluster';
 
@@ -64,23 +64,24 @@ function deploymentCheck(installed: Release, replicas: number): Check {
 }
 
 /** Says where the console is, in the object where OpenShift does. */
-function publishUrl(consoleURL: string): Controller {
+function publishUrl({ consoleUrl }: Site): Controller {
   return {
     name: 'ConsoleURL',
     setup: ({ client, cache, watch, enqueue }) => {
       const consoles = watch(cache.one(Consoles, { name: CONFIG }));
+      const nodes = watch(cache.informer(Nodes), (node) => (isMasterNode(node) ? [CONFIG] : []));
       enqueue(CONFIG);
       return async () => {
         const config = consoles.get(CONFIG) ?? (await client.apply(Consoles, { metadata: { name: CONFIG }, spec: {} }));
-        await writeStatus(client, consoles, config, { consoleURL });
+        await writeStatus(client, consoles, config, { consoleURL: consoleUrl(nodes.list()) });
         return undefined;
       };
     },
   };
 }
 
-export function consoleOperator(release: Release, platform: LocalPlatform | undefined): Operator {
-  if (!platform) {
+export function consoleOperator(release: Release, site: Site | undefined): Operator {
+  if (!site) {
     const idle = working('NoPlatform', 'No console is deployed: only nodes that Slipway made have its image');
     return {
       name: 'console',
@@ -92,7 +93,7 @@ export function consoleOperator(release: Release, platform: LocalPlatform | unde
   return {
     name: 'console',
     manifests: consoleManifests(),
-    controllers: [publishUrl(`https://${LOOPBACK}:${platform.ports.console}`)],
-    checks: [deploymentCheck(release, Math.min(2, platform.masters))],
+    controllers: [publishUrl(site)],
+    checks: [deploymentCheck(release, Math.min(2, site.masters))],
   };
 }

@@ -1,9 +1,7 @@
 // What a host is like, asked in one round trip and without changing anything.
 import { CNI_FOLDERS, CNI_PLUGINS, NODE_PROGRAMS } from '../../node/agent/programs.ts';
 import { runScript, type SshTarget } from './shell.ts';
-
-/** Says which cluster a host belongs to. It is written before anything else, and removed after everything else. */
-export const MEMBERSHIP = '/etc/slipway/cluster-id';
+import { InstalledPath } from './unit.ts';
 
 export const HOST_PROGRAMS = { ...NODE_PROGRAMS, tar: 'tar', ss: 'iproute2', systemctl: 'systemd' };
 
@@ -18,7 +16,9 @@ say glibc "$(getconf GNU_LIBC_VERSION 2>/dev/null)"
 [ -d /run/systemd/system ] && say systemd yes
 [ -s /run/systemd/container ] && say container yes
 [ "$(wc -l < /proc/swaps)" -gt 1 ] && say swap yes
-[ -f ${MEMBERSHIP} ] && say cluster "$(cat ${MEMBERSHIP})"
+[ -f ${InstalledPath.membership} ] && say cluster "$(cat ${InstalledPath.membership})"
+[ -e ${InstalledPath.enabled} ] && say agent yes
+for library in "$@"; do ldconfig -p | grep -qF "$library " || say library "$library"; done
 [ -n "$(ls -A /var/lib/kubelet 2>/dev/null)" ] && say kubelet yes
 for name in ${Object.keys(HOST_PROGRAMS).join(' ')}; do command -v "$name" >/dev/null || say missing "$name"; done
 for folder in ${CNI_FOLDERS.join(' ')}; do (cd "$folder" && ls ${CNI_PLUGINS.join(' ')}) >/dev/null 2>&1 && say cni "$folder"; done
@@ -41,8 +41,11 @@ export interface HostFacts {
   readonly isContainer: boolean;
   readonly hasSwap: boolean;
   readonly cluster?: string;
+  readonly hasAgent: boolean;
   readonly hasKubeletData: boolean;
   readonly missingPrograms: readonly string[];
+  /** Of those that our Node needs. */
+  readonly missingLibraries: readonly string[];
   readonly hasCniPlugins: boolean;
   readonly freeBytes: Readonly<Record<string, number>>;
   readonly listening: readonly number[];
@@ -71,8 +74,10 @@ export function readSurvey(output: string, asked: number, answered: number): Hos
     isContainer: one('container') !== '',
     hasSwap: one('swap') !== '',
     cluster: all('cluster')[0],
+    hasAgent: one('agent') !== '',
     hasKubeletData: one('kubelet') !== '',
     missingPrograms: all('missing'),
+    missingLibraries: all('library'),
     hasCniPlugins: one('cni') !== '',
     freeBytes: Object.fromEntries(pairs('free').map(([folder, kilobytes]) => [folder, Number(kilobytes) * 1024])),
     listening: all('listening').map(Number),
@@ -82,7 +87,11 @@ export function readSurvey(output: string, asked: number, answered: number): Hos
   };
 }
 
-export async function surveyHost(target: SshTarget, signal: AbortSignal): Promise<HostFacts> {
+export async function surveyHost(
+  target: SshTarget,
+  libraries: readonly string[],
+  signal: AbortSignal,
+): Promise<HostFacts> {
   const asked = Date.now();
-  return readSurvey(await runScript(target, SCRIPT, { signal }), asked, Date.now());
+  return readSurvey(await runScript(target, SCRIPT, { args: libraries, signal }), asked, Date.now());
 }

@@ -23,9 +23,7 @@ test('what a real install would refuse is listed with its line, and the rehearsa
     'apiVersion: v1\nbaseDomain: example.test\nmetadata: { name: demo }\nfips: true\nplatform:\n  none:\nsshKey: later\n';
   expect(plan(text, true).plan).toMatchObject({ platform: 'none', nodes: 'simulated' });
   expect(plan(text, true).remarks.map(({ line, kind, path }) => `${line} ${kind} ${path}`)).toEqual([
-    '1 refused pullSecret',
     '4 refused fips',
-    '6 refused platform.none',
     '7 not-exercised sshKey',
     '7 refused sshKey',
   ]);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_INSTALL_CONFIG } from '../../../src/install/config/default-config.ts';
 import { config, errorsOf, PULL_SECRET, plan } from './configs.ts';
+import { planInstall } from '../../../src/install/config/plan-install.ts';
 
 const HEAD = 'apiVersion: v1\nmetadata: { name: demo }\nplatform:\n  local:\n';
 const PRETTY = JSON.stringify(JSON.parse(PULL_SECRET), null, 2);
@@ -31,8 +32,9 @@ test.each([
   `|\n  ${PULL_SECRET}`,
   '\n  auths:\n    registry.example.test:\n      auth: c2VzYW1l',
 ])('the pull secret can be written as %j', (written) => {
-  const { pullSecret } = plan(`pullSecret: ${written}\n${HEAD}`);
-  expect(JSON.parse(pullSecret)).toEqual(JSON.parse(PULL_SECRET));
+  const text = `pullSecret: ${written}\n${HEAD.replace('local', 'none')}baseDomain: example.test\n`;
+  const { registries } = planInstall(text, { file: 'config', rehearse: false, hosts: { master: 1, worker: 0 } });
+  expect(JSON.parse(registries.pullSecret)).toEqual(JSON.parse(PULL_SECRET));
 });
 
 test('anchors and merge keys are followed, and an error in one is shown where it is written', () => {

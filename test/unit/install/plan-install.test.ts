@@ -85,7 +85,7 @@ test.each([
   [{ platform: 'local' }, 'must be a mapping, with a key such as "local:"'],
   [{ platform: { locl: {} } }, 'did you mean "local"?'],
   [{ platform: { local: {}, none: {} } }, 'cannot use both "local" and "none"'],
-  [{ platform: { none: {} }, baseDomain: 'example.test' }, 'add --rehearse'],
+  [{ platform: { none: {} }, baseDomain: 'example.test' }, 'pass -i INVENTORY, or --rehearse'],
   [{ platform: { local: { nodes: 'simulate' } } }, 'did you mean "simulated"?'],
   [{ controlPlane: { replicas: 0 } }, 'must be positive'],
   [{ controlPlane: { replicas: 4 } }, 'must be 1, 3 or 5'],
@@ -108,7 +108,6 @@ test.each([
   [{ networking: { networkType: 'OVNKubernets' } }, 'did you mean "OVNKubernetes"?'],
   [{ pullSecret: '{"auths":{}}' }, 'pullSecret: Invalid value: auths required'],
   [{ sshKey: sshKey.replace(/.{8} me/, ' me') }, 'sshKey: Invalid value'],
-  [{ platform: real.platform }, 'set controlPlane.replicas to 1'],
   [{ ...real, ...proxy }, 'proxy: Forbidden'],
   [{ ...real, ...mirrors }, 'imageDigestSources: Forbidden'],
   [workers({ replicas: '${WORKERS}' }), 'the placeholder ${WORKERS} was not filled in'],
@@ -162,8 +161,7 @@ describe('secrets', () => {
 
   test('the stored config has the defaults, and no secret or fault', () => {
     const secrets = { pullSecret: PULL_SECRET, proxy: { httpProxy: 'http://me:sesame@proxy.example.test' } };
-    const { redacted, pullSecret, plan: planned } = plan(config({ ...secrets, ...faults({ kind: 'never-joins' }) }));
-    expect(pullSecret).toBe(PULL_SECRET);
+    const { redacted, plan: planned } = plan(config({ ...secrets, ...faults({ kind: 'never-joins' }) }));
     expect(redacted).not.toMatch(/sesame|c2VzYW1l|never-joins/);
     expect(load(redacted)).toMatchObject({ compute: [{ name: 'worker', replicas: 3 }] });
     expect(plan(redacted).plan).toEqual({ ...planned, faults: [] });

@@ -2,9 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HostPath } from '../../../node/agent/layout.ts';
-import { cachedImage, consoleImage, pauseImage } from '../../../node/images/built-in.ts';
-import { consoleImageName } from '../../../node/images/names.ts';
-import { cacheRoot } from '../../../release/cache.ts';
+import { builtInImages } from '../../../node/images/built-in.ts';
 import { PROGRAMS } from '../../../release/programs.ts';
 import { SECOND } from '../../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
@@ -115,7 +113,11 @@ class RealDriver implements Driver {
     await powerOff(this.#options.owner, name);
     await startNewAgentLog(disk);
     const system = await prepareSystem(disk, instance);
-    await installAgent(disk, { join: userData, controlPlane, sharedMachine: true }, await this.#images(instance));
+    await installAgent(
+      disk,
+      { join: userData, controlPlane, sharedMachine: true },
+      await builtInImages(this.#platform.release, controlPlane !== undefined),
+    );
     const shares = [...system, ...(await this.#clusterShares(instance))];
     const switchNamespace = namespaceOf(await this.network(instance));
     this.#options.signal.throwIfAborted();
@@ -135,13 +137,6 @@ class RealDriver implements Driver {
       { source: imageFolder(platformDir), target: HostPath.userImages },
       ...(controlPlane ? [{ source: platformDir, target: DiskPath.platform, writable: true }] : []),
     ];
-  }
-
-  /** The console's image holds all of Node, so only the host that runs it is given it. */
-  async #images({ controlPlane }: LocalInstance): Promise<string[]> {
-    const cache = join(cacheRoot(), 'images');
-    const specs = [pauseImage(), ...(controlPlane ? [consoleImage(consoleImageName(this.#platform.release))] : [])];
-    return Promise.all(specs.map(async (spec) => cachedImage(await spec, cache)));
   }
 
   /** Boots a host again when it, or the switch, has ended without being halted, as a hypervisor would. */

@@ -1,0 +1,177 @@
+// Platform `none`: the installer is the only one that can reach the hosts, so it puts the agent on each.
+import { join } from 'node:path';
+import pMap from 'p-map';
+import { Machines, Nodes } from '../../api/resources.ts';
+import type { Client } from '../../kube/client.ts';
+import { HostPath } from '../../node/agent/layout.ts';
+import { pkiDir } from '../../node/control-plane/credentials.ts';
+import { newToken } from '../../operators/machine-api/join-tokens.ts';
+import { ensureClusterKeys, readClusterKeys, writeClusterKeys } from '../../pki/cluster-keys.ts';
+import { filesUnder, withBundle } from '../../providers/ssh/bundle.ts';
+import { failuresOnHost, installOnHost } from '../../providers/ssh/scripts.ts';
+import { obtainBinaries } from '../../release/binaries.ts';
+import { findRelease } from '../../release/releases.ts';
+import { MINUTE, SECOND } from '../../system/duration.ts';
+import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
+import { readText, writePrivate } from '../../system/files.ts';
+import { pause, scoped } from '../../system/waiting.ts';
+import { adminAccess } from '../admin-access.ts';
+import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
+import type { Platform } from '../platform.ts';
+import { HOPELESS } from '../platform-watch.ts';
+import type { Run } from '../run.ts';
+import { type CheckedHost, PARALLEL } from './check-hosts.ts';
+import { agentConfig, applyMachine, currentRelease, grantToken, machineName } from './join.ts';
+
+const TIMEOUT = 40 * MINUTE;
+const INQUIRY_PERIOD = 20 * SECOND;
+
+/** It is on the first master before there is an API to keep it in, so it must outlast a killed installer. */
+async function firstToken(dir: ClusterDirectory): Promise<string> {
+  const file = join(dir.state, 'first-token');
+  const token = (await readText(file)) ?? newToken();
+  await writePrivate(file, token);
+  return token;
+}
+
+export class HostsPlatform implements Platform {
+  readonly timeout = TIMEOUT;
+  readonly #dir: ClusterDirectory;
+  readonly #record: ClusterRecord;
+  readonly #hosts: readonly CheckedHost[];
+  readonly #run: Run;
+  /** The hosts that this run is waiting for. */
+  readonly #starting = new Set<CheckedHost>();
+  #founder: CheckedHost | undefined;
+
+  constructor(dir: ClusterDirectory, record: ClusterRecord, hosts: readonly CheckedHost[], run: Run) {
+    this.#dir = dir;
+    this.#record = record;
+    this.#hosts = hosts;
+    this.#run = run;
+  }
+
+  async launch(binDir: string): ReturnType<Platform['launch']> {
+    const [dir, record] = [this.#dir, this.#record];
+    if (Object.keys(record.applied).length === 0) {
+      await ensureClusterKeys(pkiDir(dir.controlPlane));
+      this.#founder = this.#hosts.find(({ role }) => role === 'master');
+    }
+    if (this.#founder && !this.#founder.installed) {
+      // With the keys and no etcd data, a host founds a cluster. The other masters fetch them from it.
+      const keys = join(dir.scratch, 'keys');
+      await writeClusterKeys(keys, await readClusterKeys(pkiDir(dir.controlPlane)));
+      const extra = new Map(await filesUnder(keys, pkiDir(HostPath.data)));
+      await this.#install(
+        this.#founder,
+        { token: await firstToken(dir), release: record.release, binDir, extra },
+        this.#run.signal,
+      );
+    }
+    if (this.#founder) this.#starting.add(this.#founder);
+    return { connection: await adminAccess(dir, record) };
+  }
+
+  async admit(client: Client, signal: AbortSignal): Promise<void> {
+    const release = await currentRelease(client, this.#record);
+    const named = release === this.#record.release ? this.#record.binDir : undefined;
+    const { dir: binDir } = await obtainBinaries(findRelease(release), {
+      binDir: named,
+      realNodes: true,
+      log: this.#run.log,
+      signal,
+    });
+    const admitOne = async (host: CheckedHost): Promise<void> => {
+      const isNew = !(await this.#keepsMachine(client, host, signal));
+      const { status } = await applyMachine(client, this.#record, host);
+      if (status?.nodeRef) return;
+      if (host === this.#founder) return grantToken(client, host, await firstToken(this.#dir));
+      const token = newToken();
+      await grantToken(client, host, token);
+      await this.#install(host, { token, release, binDir, again: isNew && host.installed }, signal);
+    };
+    await pMap(this.#hosts, admitOne, { ...PARALLEL, stopOnError: false }).catch((cause: unknown) => {
+      throw new SlipwayError('HostInstallFailed', messageOf(cause), {
+        exit: Exit.infrastructure,
+        remedy: 'Mend that, and run the command again.',
+        cause,
+      });
+    });
+  }
+
+  /** `openshift_schedulable` is applied last, since a Node must exist to be cordoned. */
+  async finish(client: Client): Promise<void> {
+    const explicit = this.#hosts.filter(({ schedulable }) => schedulable !== undefined);
+    await pMap(
+      explicit,
+      ({ nodeName: name, schedulable }) => client.patch(Nodes, { name }, { spec: { unschedulable: !schedulable } }),
+      PARALLEL,
+    );
+  }
+
+  /** The API cannot tell of a process that does not start, so the hosts that are starting are asked. */
+  watch<T>(outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return scoped(outer, undefined, (signal) => {
+      const working = work(signal);
+      const inquire = async (): Promise<T> => {
+        for (await pause(INQUIRY_PERIOD, signal); !signal.aborted; await pause(INQUIRY_PERIOD, signal)) {
+          await pMap(this.#starting, (host) => this.#refuseFailing(host, signal), PARALLEL);
+        }
+        return working;
+      };
+      return Promise.race([working, inquire()]);
+    });
+  }
+
+  async #refuseFailing({ nodeName, role, ssh }: CheckedHost, signal: AbortSignal): Promise<void> {
+    const failure = (await failuresOnHost(ssh, signal).catch(() => [])).find(({ count }) => count >= HOPELESS);
+    if (!failure) return;
+    throw new SlipwayError(
+      'HostProcessFailed',
+      `on ${nodeName}, ${failure.name} does not stay up: it ${failure.message}`,
+      {
+        exit: role === 'master' ? Exit.bootstrap : Exit.machinesMissing,
+        remedy: `Its log is ${failure.logFile} on that host.`,
+      },
+    );
+  }
+
+  /** A host that has been wiped since it joined cannot prove that it is its old Node, so that Machine makes way. */
+  async #keepsMachine(client: Client, host: CheckedHost, signal: AbortSignal): Promise<boolean> {
+    const machine = await client.get(Machines, machineName(host));
+    if (!machine) return false;
+    const wiped = !host.installed && host !== this.#founder && machine.status?.nodeRef !== undefined;
+    if (!wiped && !machine.metadata.deletionTimestamp) return true;
+    this.#run.log.info(`Waiting for the old Machine of ${host.nodeName} to be removed`);
+    await client.delete(Machines, machine.metadata);
+    while (await client.get(Machines, machineName(host))) {
+      signal.throwIfAborted();
+      await pause(SECOND, signal);
+    }
+    return false;
+  }
+
+  async #install(
+    host: CheckedHost,
+    what: { token: string; release: string; binDir: string; extra?: Map<string, string>; again?: boolean },
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { binDir, extra, again = false } = what;
+    this.#run.log.info(`Installing ${host.role} ${host.nodeName} (${host.address})`);
+    const bundle = {
+      clusterID: this.#record.clusterID,
+      config: await agentConfig(this.#dir, this.#record, host, what),
+      binDir,
+      extra,
+    };
+    await withBundle(bundle, this.#dir.scratch, (archive) => installOnHost(host.ssh, archive, again, signal)).catch(
+      (cause: unknown) => {
+        throw new SlipwayError('HostInstallFailed', `installing on ${host.nodeName} failed: ${messageOf(cause)}`, {
+          exit: Exit.infrastructure,
+          cause,
+        });
+      },
+    );
+    this.#starting.add(host);
+  }
+}

@@ -1,0 +1,52 @@
+import { sameJson } from '../../kube/write-status.ts';
+import type { RegistrySettings } from '../../node/join-config.ts';
+import { InvalidInput } from '../../system/errors.ts';
+import { readJson, writeJson } from '../../system/files.ts';
+import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
+import { type ClusterHosts, readClusterHosts } from '../inventory/cluster-hosts.ts';
+import { INVALID_INVENTORY } from '../inventory/values.ts';
+import type { Platform } from '../platform.ts';
+import type { Run } from '../run.ts';
+import { checkHosts, hostKeyProblems } from './check-hosts.ts';
+import { HostsPlatform } from './hosts-platform.ts';
+
+/** Reads an inventory, and refuses one that no install could honour. It contacts no host. */
+export async function readInstallable(path: string): Promise<ClusterHosts> {
+  const inventory = await readClusterHosts(path);
+  const problems = hostKeyProblems(inventory.hosts);
+  if (problems.length > 0) throw new InvalidInput(INVALID_INVENTORY, problems);
+  return inventory;
+}
+
+async function refuseOtherRegistries(dir: ClusterDirectory, registries: RegistrySettings | undefined): Promise<void> {
+  if (sameJson((await readJson(dir.registries)) ?? registries, registries)) return;
+  const path = 'proxy, additionalTrustBundle, pullSecret and mirrors';
+  throw new InvalidInput('ClusterChanged', [
+    { file: 'install-config.yaml', path, message: 'cannot change once hosts have been given them' },
+  ]);
+}
+
+/** Checks every host, changing none, and gives the record that names them and the platform that installs on them. */
+export async function prepareHosts(
+  dir: ClusterDirectory,
+  planned: ClusterRecord,
+  inventory: ClusterHosts,
+  registries: RegistrySettings | undefined,
+  run: Run,
+): Promise<{ record: ClusterRecord; platformFor: (record: ClusterRecord) => Platform }> {
+  const { clusterID, plan, phase, hosts: known = [] } = planned;
+  if (phase === 'launched') await refuseOtherRegistries(dir, registries);
+  run.log.info(`Checking ${inventory.hosts.length} host(s)`);
+  const checked = await run.log.stage('Host Checks', () =>
+    checkHosts(inventory.hosts, { clusterID, networking: plan.networking, known, ...run }),
+  );
+
+  // One that has left the inventory stays on record, so that `destroy` still cleans it.
+  const left = known.filter(({ nodeName }) => !checked.some((host) => host.nodeName === nodeName));
+  for (const { nodeName } of left)
+    run.log.warn(`${nodeName} is not in the inventory, and stays in the cluster until its Machine is deleted`);
+  const hosts = [...checked.map(({ installed: _installed, ...host }) => host), ...left];
+  const record = await dir.save({ ...planned, hosts });
+  await writeJson(dir.registries, registries);
+  return { record, platformFor: (launched) => new HostsPlatform(dir, launched, checked, run) };
+}
