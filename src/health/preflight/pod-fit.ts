@@ -72,20 +72,27 @@ export function nearItsPeers(pod: Demands, occupancy: Occupancy): NodeTest {
   return (node) => surveys.every(({ key, totals }) => (countAt(totals, key, node) ?? -1) >= (isFirst ? 0 : 1));
 }
 
-/** Anti-affinity binds both ways. These are the node labels in whose places the two may not meet. */
-function keptApartBy(pod: Demands, other: Demands): string[] {
-  if (!pod.antiAffinity?.length && !other.antiAffinity?.length) return [];
-  const avoided = pod.antiAffinity?.filter((term) => isMeant(term, other)) ?? [];
-  const avoiding = other.antiAffinity?.filter((term) => isMeant(term, pod)) ?? [];
-  return [...avoided, ...avoiding].map(({ topologyKey }) => topologyKey);
+function avoids({ antiAffinity }: Demands, other: Demands): boolean {
+  return antiAffinity?.some((term) => isMeant(term, other)) ?? false;
 }
 
-/** A pod of a lower priority gives way, but only on the very node that is being tried. */
+/** The node labels in whose places the pod will not meet the other. */
+function keysAvoiding({ antiAffinity = [] }: Demands, other: Demands): string[] {
+  return antiAffinity.filter((term) => isMeant(term, other)).map(({ topologyKey }) => topologyKey);
+}
+
+/** Anti-affinity binds both ways. A pod of a lower priority gives way, but only on the very node that is being tried. */
 export function apartFromOthers(pod: Demands, occupancy: Occupancy): NodeTest {
   const conflicts = [...occupancy].flatMap(([node, others]) =>
-    others.flatMap((other) =>
-      keptApartBy(pod, other).map((key) => ({ node, other, place: `${key}=${node.labels[key]}` })),
-    ),
+    others
+      .filter((other) => avoids(pod, other) || avoids(other, pod))
+      .flatMap((other) =>
+        [...keysAvoiding(pod, other), ...keysAvoiding(other, pod)].map((key) => ({
+          node,
+          other,
+          place: `${key}=${node.labels[key]}`,
+        })),
+      ),
   );
   const byPlace = groupBy(conflicts, ({ place }) => place);
   return (candidate) =>

@@ -49,6 +49,7 @@ function toValue(document: unknown, file: string): Value {
 function explain({ reason, mark }: YAMLException, text: string): string {
   const line = text.split('\n')[mark?.line ?? -1] ?? '';
   if (/^ *\t/.test(line)) return 'indent with spaces, not tabs';
+  if (text.startsWith('```')) return 'remove the ``` lines around it';
   if (/:\s+\{\{/.test(line)) return 'put a value that starts with {{ in quotes';
   return /\b(tag|alias)\b/.test(reason) ? 'an unknown tag or alias; quote a value that starts with ! or *' : reason;
 }

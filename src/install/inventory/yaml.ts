@@ -31,7 +31,9 @@ class YamlReader {
 
   #mapping(value: Value, path: Path): Mapping {
     if (value === null || value instanceof Map) return value ?? new Map();
-    const found = Array.isArray(value) ? 'a list' : 'a single value';
+    const single =
+      typeof value === 'string' && value.includes('\u00a0') ? 'text with a no-break space' : 'a single value';
+    const found = Array.isArray(value) ? 'a list' : single;
     throw badInventory(this.#yaml.originOf(path), `"${path.at(-1)}" must be a mapping, as in "name:", not ${found}`);
   }
 

@@ -72,7 +72,8 @@ async function readFiles(paths: readonly string[]): Promise<ClusterState> {
 async function readLive(connection: Connection): Promise<ClusterState> {
   const { Client } = await import('../../kube/client.ts');
   const { readClusterState } = await import('../../evidence/preflight/read-state.ts');
-  const client = new Client(connection);
+  const { REQUEST_TIMEOUT } = await import('../../evidence/live/list-kinds.ts');
+  const client = new Client(connection, { timeoutMs: REQUEST_TIMEOUT });
   return readClusterState(client).finally(client.close);
 }
 
