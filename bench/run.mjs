@@ -1,5 +1,5 @@
 // Runs the named benchmarks, or all of them: npm run bench -- install
-const ALL = ['startup', 'install', 'diagnose', 'ci-search', 'console'];
+const ALL = ['startup', 'install', 'diagnose', 'ci-search', 'console', 'upgrade'];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 const unknown = names.find((name) => !ALL.includes(name));

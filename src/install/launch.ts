@@ -9,7 +9,7 @@ import { ensureClusterKeys, readAuthority, readClusterKeys, writeClusterKeys } f
 import { hostNumbers } from '../providers/local/addressing.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
-import { cacheRoot } from '../release/cache.ts';
+import { sourceEnvironment } from '../release/binaries.ts';
 import { addressAt } from '../system/cidr.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { isPortFree, LOOPBACK } from '../system/ports.ts';
@@ -120,7 +120,7 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
       {
         name: PLATFORM_DAEMON,
         ...selfCommand('platform', `--dir=${dir.path}`),
-        env: { SLIPWAY_CACHE_DIR: cacheRoot() },
+        env: sourceEnvironment(),
       },
       join(dir.logs, `${PLATFORM_DAEMON}.log`),
     );

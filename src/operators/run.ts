@@ -12,8 +12,8 @@ import { DEFAULT_RELEASE, findRelease, type Release } from '../release/releases.
 import { Exit, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { scoped } from '../system/waiting.ts';
-import { agentsController, clusterVersionController } from './cluster-version/controller.ts';
-import { withRollout } from './cluster-version/host-parts.ts';
+import { clusterVersionController } from './cluster-version/controller.ts';
+import { agentsController, withRollout } from './cluster-version/host-parts.ts';
 import { consoleOperator } from './console/operator.ts';
 import { controlPlaneOperators } from './control-plane/operators.ts';
 import { controlPlaneMachineSetOperator } from './control-plane-machine-set/operator.ts';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { messageOf, SlipwayError } from '../system/errors.ts';
 import { listFolder } from '../system/files.ts';
 import type { Log } from '../system/log.ts';
-import { cacheFolder, damagedPrograms } from './cache.ts';
+import { cacheFolder, cacheRoot, damagedPrograms } from './cache.ts';
 import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, PROGRAMS, unavailable, wrongVersions } from './programs.ts';
 import type { Release } from './releases.ts';
 
@@ -47,6 +47,13 @@ async function ensureCached(dir: string, release: Release, { log, signal }: Opti
     const remedy = 'Set SLIPWAY_CACHE_DIR to a folder that you can write to, with 2 GB free.';
     throw unavailable('CacheUnusable', `cannot keep binaries in ${dir}: ${messageOf(error)}`, remedy, error);
   }
+}
+
+/** The variables that tell a daemon where releases come from, so that it fetches an update as this process would. */
+export function sourceEnvironment(): Record<string, string> {
+  const isSource = /^(SLIPWAY_\w+_MIRROR|(https?|no)_proxy|NODE_EXTRA_CA_CERTS)$/i;
+  const sources = Object.entries(process.env).filter(([name]) => isSource.test(name));
+  return { ...Object.fromEntries(sources), SLIPWAY_CACHE_DIR: cacheRoot() };
 }
 
 /** Gives a folder with the release's programs, fetching them if need be. Once aborted, it throws the signal's reason. */

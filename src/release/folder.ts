@@ -2,7 +2,7 @@
 // It lies in a shelf, under the release's name. How it gets there is the platform's business.
 import { randomUUID } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rename, stat } from 'node:fs/promises';
+import { copyFile, mkdir, open, readdir, rename, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { messageOf, SlipwayError } from '../system/errors.ts';
@@ -12,7 +12,7 @@ import { PROGRAMS } from './programs.ts';
 import { nameOf, parseRelease, type Release } from './releases.ts';
 
 /** Written last, so a folder without it is not there yet. */
-const MANIFEST = 'release.json';
+export const MANIFEST = 'release.json';
 
 export const InRelease = { programs: 'bin', entry: 'app/slipway.js', images: 'images' } as const;
 
@@ -65,6 +65,9 @@ export async function writeRelease(
       sha256Of(source, signal),
       copyFile(source, partial, constants.COPYFILE_FICLONE),
     ]);
+    // Hosts boot from it, and flushing it now spares etcd the wait in the middle of the update.
+    const written = await open(partial, 'r');
+    await written.sync().finally(() => written.close());
     await rename(partial, target);
     return [[path, sha256]];
   };

@@ -1,22 +1,25 @@
 import { findCondition } from '../api/conditions.ts';
 import type { ClusterVersion } from '../api/config.ts';
+import type { Node } from '../api/core.ts';
 import { annotationOf, Config, Handover, hasFailedConfig } from '../api/node-updates.ts';
 import { ClusterVersions, Nodes } from '../api/resources.ts';
+import { readClusterState } from '../evidence/preflight/read-state.ts';
+import { preflightUpdate } from '../health/preflight/update.ts';
+import type { Report } from '../health/report.ts';
 import { ClusterDirectory } from '../install/directory.ts';
 import { refuseStopped } from '../install/platform-watch.ts';
 import { announceWait, type Conclusion, type Run } from '../install/run.ts';
 import { Client } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { untilAnswering } from '../kube/ready.ts';
-import { hopObjections } from '../operators/cluster-version/preconditions.ts';
 import { refuseOpenShift } from '../operators/prepare.ts';
 import { CLUSTER_VERSION } from '../operators/runtime/operator-release.ts';
-import { shelveRelease } from '../providers/local/releases.ts';
 import { findRelease, nameOf, parseRelease, type Release } from '../release/releases.ts';
 import { HOUR, MINUTE } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { scoped } from '../system/waiting.ts';
 import { followUpdate } from './follow.ts';
+import { handOver, type OwnCluster } from './hand-over.ts';
 
 const DEFAULT_TIMEOUT = 2 * HOUR;
 /** An earlier run may have been killed just as the only API server was restarting. */
@@ -30,17 +33,14 @@ export interface UpgradeOptions {
   readonly binDir?: string;
 }
 
-/** The directory of a cluster on the local platform, which this command can hand the release to. */
-async function localDirectory(
-  { dir: path, binDir }: UpgradeOptions,
-  { log }: Run,
-): Promise<ClusterDirectory | undefined> {
+/** With the cluster's directory, this command can hand it the release. */
+async function ownCluster({ dir: path, binDir }: UpgradeOptions, { log }: Run): Promise<OwnCluster | undefined> {
   const dir = path === undefined ? undefined : new ClusterDirectory(path);
   const record = await dir?.read();
   if (dir && record) {
     log.open(dir.installLog);
-    await refuseStopped(dir, record);
-    return dir;
+    if (!record.hosts) await refuseStopped(dir, record);
+    return { dir, record };
   }
   if (binDir === undefined) return undefined;
   throw new SlipwayError('Usage', "--bin-dir needs the cluster's own directory, named with --dir", {
@@ -60,23 +60,30 @@ function request(client: Client, desiredUpdate: object | null): Promise<ClusterV
   return client.patch(ClusterVersions, CLUSTER_VERSION, { spec: { desiredUpdate } });
 }
 
-/** A host that has gone back does not try again by itself. Running the command again is the request to. */
-async function retryFailedHosts(client: Client, { log }: Run): Promise<void> {
-  for (const node of (await client.list(Nodes)).items) {
-    if (!hasFailedConfig(node) && !annotationOf(node, Handover.failure)) continue;
-    const config = hasFailedConfig(node) ? { [Config.state]: 'Working', [Config.reason]: null } : {};
-    await client.patch(Nodes, node.metadata, { metadata: { annotations: { ...config, [Handover.failure]: null } } });
-    log.info(`Node ${node.metadata.name} had failed, and tries again`);
-  }
+function hasFailed(node: Node): boolean {
+  return hasFailedConfig(node) || annotationOf(node, Handover.failure) !== undefined;
 }
 
-function refuseImpossible(current: Release, target: Release): void {
-  const [objection] = hopObjections(current, target);
-  if (!objection) return;
-  throw new SlipwayError('ReleaseRefused', objection.message, {
-    exit: Exit.needsAction,
-    remedy: 'Nothing was changed. See where the cluster can go: oc adm upgrade',
-  });
+/** A host that has gone back does not try again by itself. Running the command again is the request to. */
+async function retry(client: Client, node: Node, { log }: Run): Promise<void> {
+  const config = hasFailedConfig(node) ? { [Config.state]: 'Working', [Config.reason]: null } : {};
+  await client.patch(Nodes, node.metadata, { metadata: { annotations: { ...config, [Handover.failure]: null } } });
+  log.info(`Node ${node.metadata.name} had failed, and tries again`);
+}
+
+/** Gives the report if it stops the update. The cluster runs the same checks again, and has the last word. */
+async function failedPreflight(
+  client: Client,
+  { version }: Release,
+  force: boolean,
+  { log }: Run,
+): Promise<Report | undefined> {
+  const report = preflightUpdate(await readClusterState(client), version);
+  for (const { message } of report.notes) log.info(`Note: ${message}`);
+  if (report.verdict !== 'needs-action') return undefined;
+  if (!force) return report;
+  for (const { message } of report.causes) log.warn(`Forced past: ${message}`);
+  return undefined;
 }
 
 /** Updates a cluster, or follows the update that it is in already. All progress is the cluster's, so this is safe to kill. */
@@ -84,7 +91,7 @@ export async function upgradeCluster(connection: Connection, options: UpgradeOpt
   const { log, signal } = run;
   const { force = false, binDir, timeout = DEFAULT_TIMEOUT } = options;
   const asked = findRelease(options.to);
-  const dir = await localDirectory(options, run);
+  const own = await ownCluster(options, run);
   return scoped(signal, undefined, async (scope) => {
     const client = new Client(connection, { signal: scope });
     await scoped(scope, Math.min(timeout, API_ALLOWANCE), (patience) => untilAnswering(client, patience));
@@ -92,12 +99,13 @@ export async function upgradeCluster(connection: Connection, options: UpgradeOpt
     const isResumed = current.version === asked.version && current.revision >= asked.revision;
     const target = isResumed ? current : asked;
     const supply = async (): Promise<void> => {
-      if (dir && target.image === asked.image) await shelveRelease(dir.platform, target, { binDir, log, signal });
+      if (own && target.image === asked.image) await handOver(own, client, target, binDir, run);
     };
 
     let { generation = 0 } = version.metadata;
     if (!isResumed) {
-      refuseImpossible(current, target);
+      const report = current.version === target.version ? undefined : await failedPreflight(client, target, force, run);
+      if (report) return { report, exit: Exit.needsAction };
       log.info(`Updating from ${nameOf(current)} to ${nameOf(target)}`);
       await supply();
       // The same request again would get the same answer again, though what was refused may have been put right.
@@ -106,8 +114,10 @@ export async function upgradeCluster(connection: Connection, options: UpgradeOpt
       generation = (await request(client, desiredUpdate)).metadata.generation ?? 0;
     } else if (version.status?.history?.[0]?.state !== 'Completed') {
       log.info(`The update to ${nameOf(target)} has begun already`);
-      if (binDir !== undefined) await supply();
-      await retryFailedHosts(client, run);
+      const failed = (await client.list(Nodes)).items.filter(hasFailed);
+      // It may be the release that is at fault, so it is handed over afresh.
+      if (failed.length > 0 || binDir !== undefined) await supply();
+      for (const node of failed) await retry(client, node, run);
     }
 
     announceWait(log, timeout, `every node to run ${nameOf(target)}`);

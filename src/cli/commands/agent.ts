@@ -5,7 +5,13 @@ export function addAgentCommands(program: Command): void {
     .command('agent')
     .description('make this host a node: run its container runtime, kubelet and pod network')
     .requiredOption('--config <file>', "the host's join config, as JSON")
-    .action(async ({ config }: { config: string }) => (await import('../actions/agent.ts')).agent(config));
+    .action(async ({ config }: { config: string }) => {
+      const later = await (await import('../../node/update/agent-code.ts')).laterAgent();
+      if (later === undefined) return (await import('../actions/agent.ts')).agent(config);
+      // Its entry file runs this same command line, and from then on it is the program that this process runs.
+      process.argv[1] = later;
+      await import(later);
+    });
 
   program
     .command('agent-reset', { hidden: true })

@@ -88,8 +88,8 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
     first &&
     !moving &&
     parked.length >= (pool.maxUnavailable ?? 1) &&
-    // Ours is uncordoned before it counts as updated, so a cordon at rest is somebody's choice.
-    (situation.ours || !situation.clock.within(first.conditions.Ready?.since, HOUR / 12))
+    !situation.ours &&
+    !situation.clock.within(first.conditions.Ready?.since, HOUR / 12)
   ) {
     return {
       ...about,

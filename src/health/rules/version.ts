@@ -104,7 +104,7 @@ function progress(version: VersionFact, situation: Situation): Finding[] {
       code: 'UpdateInProgress',
       urgency: 'wait',
       message: explained('An update is under way', said),
-      remedy: 'Wait: the control plane usually takes one to two hours. Follow it with: oc adm upgrade',
+      remedy: `Wait${situation.ours ? '' : ': the control plane usually takes one to two hours'}. Follow it with: oc adm upgrade`,
       breaks: ['update'],
       needs: ['update'],
     },

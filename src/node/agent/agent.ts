@@ -4,6 +4,7 @@ import { Member } from '../control-plane/member.ts';
 import { controlPlaneServices } from '../control-plane/services.ts';
 import { supervise } from '../supervisor.ts';
 import { ApiRelay } from './api-relay.ts';
+import { RealHost } from '../update/real-host.ts';
 import type { AgentConfig } from './config.ts';
 import { containerdService } from './containerd.ts';
 import { dnsService } from './dns.ts';
@@ -29,10 +30,13 @@ export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal
     kubeProxyService(config, network.isAllocated),
     dnsService(),
   ];
+  const supervisor = { owner: 'agent', logDir: HostPath.logs, log };
+  const updates = await RealHost.open(config, supervisor, signal);
   await Promise.all([
     relay.run(),
     member && runMaster(member, log, signal),
-    supervise(services, { owner: 'agent', logDir: HostPath.logs, log }, signal),
+    supervise(updates.follow(services), supervisor, signal),
+    updates.run(),
     images.run(signal),
     network.run(signal),
   ]);

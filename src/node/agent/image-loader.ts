@@ -19,6 +19,11 @@ export async function listArchives(folder: string): Promise<string[]> {
   return (await listFolder(folder)).filter((name) => name.endsWith('.tar')).map((name) => join(folder, name));
 }
 
+export async function importArchive(archive: string, signal: AbortSignal): Promise<void> {
+  const args = ['--address', HostPath.containerdSocket, '--namespace', 'k8s.io', 'images', 'import', archive];
+  await runProgram('ctr', args, signal);
+}
+
 /** Imports the host's image archives into containerd, each once, in the order of their names. */
 export class ImageLoader {
   readonly #log: Log;
@@ -61,8 +66,7 @@ export class ImageLoader {
     const results = Object.fromEntries(earlier.filter(([archive]) => archives.includes(archive)));
     for (const archive of archives) {
       if (results[archive] && !results[archive].error) continue;
-      const args = ['--address', HostPath.containerdSocket, '--namespace', 'k8s.io', 'images', 'import', archive];
-      const error = await runProgram('ctr', args, signal).then(() => undefined, messageOf);
+      const error = await importArchive(archive, signal).then(() => undefined, messageOf);
       signal.throwIfAborted();
       if (error) this.#log.error(error);
       else this.#log.info(`imported ${archive}`);

@@ -11,6 +11,10 @@ export const HostPath = {
   bin: '/opt/slipway/bin',
   /** Image archives without which the node cannot work. */
   releaseImages: '/opt/slipway/images',
+  /** The release folders of updates. */
+  releases: '/opt/slipway/releases',
+  releaseState: `${DATA}/releases.json`,
+  machineConfig: `${DATA}/machine-config`,
   /** Image archives that users added. */
   userImages: `${DATA}/images`,
   importedImages: `${DATA}/imported-images.json`,

@@ -9,6 +9,7 @@ export async function waitFor(
   what: string,
   check: () => boolean | Promise<boolean>,
   signal: AbortSignal,
+  patience = PATIENCE,
 ): Promise<void> {
   const started = Date.now();
   for (;;) {
@@ -20,7 +21,7 @@ export async function waitFor(
       reason = `: ${messageOf(error)}`;
     }
     const waited = Date.now() - started;
-    if (waited > PATIENCE) throw new Error(`waited ${formatDuration(waited)} for ${what}${reason}`);
+    if (waited > patience) throw new Error(`waited ${formatDuration(waited)} for ${what}${reason}`);
     await pause(waited < 10 * SECOND ? 50 : 250, signal);
   }
 }

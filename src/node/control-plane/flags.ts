@@ -111,6 +111,8 @@ export function apiServerFlags(config: ControlPlaneConfig, member?: string): Fla
     'egress-selector-config-file': egressSocket && EGRESS_CONFIG,
     // Endpoints may not hold a loopback address.
     'endpoint-reconciler-type': address === LOOPBACK ? 'none' : 'lease',
+    // It goes on serving while it says that it is not ready, so that its clients move to another master first.
+    'shutdown-delay-duration': member === undefined ? undefined : '2s',
     // Open watches would otherwise hold up each stop for a minute.
     'shutdown-watch-termination-grace-period': '1s',
   };

@@ -51,7 +51,7 @@ export async function startSimulatedKubelet(
   );
   const client = new Client({ server, ca, ...credentials }, { signal });
   const environment = { client, cache: new Cache(client, signal), log, signal };
-  const updates = await simulatedUpdates(config, disk, releases);
+  const updates = await simulatedUpdates(config, disk, releases, signal);
   const controllers = [
     nodeStatus(config, rebooted, updates),
     nodeLease(config),

@@ -24,6 +24,7 @@ export async function simulatedUpdates(
   config: JoinConfig,
   disk: string,
   releases: HostReleases,
+  power: AbortSignal,
 ): Promise<SimulatedUpdates> {
   const versionFile = join(disk, 'kubelet-version');
   const files = new ManagedFiles(join(disk, 'root'), join(disk, 'machine-config'));
@@ -42,7 +43,8 @@ export async function simulatedUpdates(
         await files.write(await files.settled());
         throw error;
       });
-      await pause(RESTART_TIME);
+      await pause(RESTART_TIME, power);
+      power.throwIfAborted();
       await files.settle(wanted);
       if (compareVersions(version, wanted.version) >= 0) return;
       await writePrivate(versionFile, wanted.version);

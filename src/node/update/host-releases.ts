@@ -5,24 +5,14 @@ import type { Connection } from '../../kube/connection.ts';
 import { untilAnswering } from '../../kube/ready.ts';
 import { sha256Of } from '../../release/cache.ts';
 import { InRelease, releaseFolder, releasesOn, verifyRelease } from '../../release/folder.ts';
-import { PROGRAMS } from '../../release/programs.ts';
-import { compareVersions, parseRelease, REVISION, type Release } from '../../release/releases.ts';
+import { compareVersions, nameOf, parseRelease, REVISION, type Release } from '../../release/releases.ts';
 import { messageOf } from '../../system/errors.ts';
-import { readJson, writeJson } from '../../system/files.ts';
+import { writeJson } from '../../system/files.ts';
 import { entryFile } from '../../system/self.ts';
 import { scoped } from '../../system/waiting.ts';
 import type { Service, SupervisorOptions } from '../supervisor.ts';
-import { restart, type Works } from './restart.ts';
-
-/** `kubelet` stands for kube-proxy too. */
-type Movable = Part | 'kubelet';
-
-export interface ReleaseState {
-  /** The release from whose folder each part runs. A part that is not here runs as the host was made. */
-  readonly moved: Partial<Record<Movable, Release>>;
-  /** Slipway's code that the agent is trying out, and how often it has been started. */
-  readonly trial?: { readonly release: Release; readonly starts: number };
-}
+import { type Movable, type ReleaseState, readReleaseState, WITH_KUBELET } from './release-state.ts';
+import { restart } from './restart.ts';
 
 export interface HostSetup {
   /** The folder in which release folders arrive. */
@@ -39,10 +29,6 @@ export interface HostSetup {
   readonly importImage?: (archive: string) => Promise<void>;
   readonly supervisor: SupervisorOptions;
   readonly signal: AbortSignal;
-}
-
-export async function readReleaseState(stateFile: string): Promise<ReleaseState> {
-  return (await readJson<ReleaseState>(stateFile)) ?? { moved: {} };
 }
 
 /**
@@ -94,11 +80,10 @@ export class HostReleases {
     return services.map((service) => ({
       ...service,
       current: () => {
-        const { slipway: code, ...programs } = this.#launching;
+        const { slipway: code } = this.#launching;
         const name = basename(service.command);
-        const release = PROGRAMS.includes(name)
-          ? programs[(name === 'kube-proxy' ? 'kubelet' : name) as never]
-          : undefined;
+        const part = WITH_KUBELET.includes(name) ? 'kubelet' : CONTROL_PLANE_PARTS.find((one) => one === name);
+        const release = part && this.#launching[part];
         const entry = code && code.revision > REVISION ? this.#path(code, InRelease.entry) : entryFile();
         return {
           command: release ? this.#path(release, InRelease.programs, name) : service.command,
@@ -130,10 +115,8 @@ export class HostReleases {
       (one) => (part === 'slipway' ? String(one.revision) : one.version) === version,
     );
     if (!release) throw new Error(`no release in ${shelf} has ${part} ${version}`);
-    const offered = [...this.#verified.keys()].findLast((offer) =>
-      offer.startsWith(`${basename(this.#path(release))}@`),
-    );
-    await this.verify(offered ?? basename(this.#path(release)));
+    const offered = [...this.#verified.keys()].findLast((offer) => offer.startsWith(`${nameOf(release)}@`));
+    await this.verify(offered ?? nameOf(release));
     return release;
   }
 
@@ -156,19 +139,20 @@ export class HostReleases {
     part: Movable,
     release: Release | undefined,
     services: readonly string[],
-    works: Works,
+    works: (signal: AbortSignal, version: string) => Promise<void>,
     undo?: () => Promise<void>,
   ): Promise<void> {
     const { supervisor, signal } = this.#setup;
     const [before, version] = [this.#launching[part], this.versionOf(part)];
     this.#launching[part] = release ?? before;
     try {
-      await restart(services, works, supervisor, signal);
+      await restart(services, (scope) => works(scope, release?.version ?? version), supervisor, signal);
     } catch (cause) {
       this.#launching[part] = before;
+      this.#verified.clear();
       signal.throwIfAborted();
       await undo?.();
-      const outcome = await restart(services, works, supervisor, signal).then(
+      const outcome = await restart(services, (scope) => works(scope, version), supervisor, signal).then(
         () => `so the host went back to ${part} ${version}`,
         (error: unknown) => `and going back to ${part} ${version} failed too (${messageOf(error)})`,
       );

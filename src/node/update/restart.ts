@@ -3,11 +3,8 @@ import { type Daemon, findDaemons, isRunning, stopDaemon } from '../../system/pr
 import { pause, scoped } from '../../system/waiting.ts';
 import { readFailures, type SupervisorOptions } from '../supervisor.ts';
 
-/** Returns once what was restarted does its job, and throws what it was waiting for when the signal aborts. */
-export type Works = (signal: AbortSignal) => Promise<void>;
-
 const STOP_GRACE = 30 * SECOND;
-const START_DEADLINE = 5 * MINUTE;
+export const START_DEADLINE = 5 * MINUTE;
 /** A program that cannot run mostly ends within this long. */
 const PROBATION = SECOND;
 /** Ends in a row, the stop that was asked for included. */
@@ -39,10 +36,10 @@ async function untilSteady(names: readonly string[], owner: string, signal: Abor
   throw new Error(`${names.join(', ')} did not start`);
 }
 
-/** Ends supervised processes, so that their supervisor starts them anew, and waits until they work. */
+/** Ends supervised processes, so that their supervisor starts them anew, and waits until `works` has seen them work. */
 export async function restart(
   names: readonly string[],
-  works: Works,
+  works: (signal: AbortSignal) => Promise<void>,
   { owner, logDir }: SupervisorOptions,
   parent: AbortSignal,
 ): Promise<void> {

@@ -5,6 +5,8 @@ import type { ClusterVersion } from '../../api/config.ts';
 import type { Node } from '../../api/core.ts';
 import { annotationOf, Handover } from '../../api/node-updates.ts';
 import { Nodes } from '../../api/resources.ts';
+import { readClusterState } from '../../evidence/preflight/read-state.ts';
+import { preflightUpdate } from '../../health/preflight/update.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';
 import type { ReleaseSupply } from '../../providers/release-supply.ts';
@@ -12,8 +14,8 @@ import type { Updates } from '../../release/graph.ts';
 import { nameOf, parseRelease, REVISION, type Release, releaseOf } from '../../release/releases.ts';
 import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
-import { hostsRunning, isReady } from './host-parts.ts';
-import { describeObjections, type Objection, preconditions } from './preconditions.ts';
+import { hostsRunning, isMaster, isReady } from './host-parts.ts';
+import { describeObjections, type Objection, objection, preconditions } from './preconditions.ts';
 
 const RETRY = 10 * SECOND;
 const DELIVERY_POLL = SECOND / 5;
@@ -69,6 +71,7 @@ export class Gatekeeper {
   readonly #client: Client;
   readonly #nodes: Informer<Node>;
   readonly #supply: ReleaseSupply | undefined;
+  #checked: { attempt: string; at: number; objections: Objection[] } | undefined;
 
   constructor(client: Client, nodes: Informer<Node>, supply: ReleaseSupply | undefined) {
     this.#client = client;
@@ -85,9 +88,12 @@ export class Gatekeeper {
       return refused('PreconditionChecks', "no Slipway agent runs this cluster's control plane, so none can update it");
 
     const attempt = String(version.metadata.generation);
-    const objections = preconditions(release, target, upgradeable, updates);
     const { force } = version.spec.desiredUpdate ?? {};
     const stops = ({ weight }: Objection): boolean => weight === 'impossible' || (weight === 'blocks' && !force);
+    const objections = preconditions(release, target, upgradeable, updates);
+    // A revision alone drains and restarts nothing that preflight looks at, and may be the very fix that is needed.
+    if (!objections.some(stops) && target.version !== release.version)
+      objections.push(...(await this.#preflight(target, attempt)));
     if (objections.some(stops)) return refused('PreconditionChecks', describeObjections(objections.filter(stops)));
 
     const held = (await this.#deliver(target, attempt)) ?? (await this.#offer(target, attempt));
@@ -95,6 +101,19 @@ export class Gatekeeper {
     const forced = objections.some(({ weight }) => weight === 'blocks') ? 'Forced through blocking failures: ' : '';
     const risks = forced + describeObjections(objections) || undefined;
     return { condition: loaded(target), accepted: { release: target, risks } };
+  }
+
+  /** It reads the whole cluster, so it runs once for a request that passes, and every so often for one that does not. */
+  async #preflight({ version }: Release, attempt: string): Promise<Objection[]> {
+    const last = this.#checked;
+    if (last?.attempt === attempt && (last.objections.length === 0 || Date.now() - last.at < RETRY / 2))
+      return last.objections;
+    const { verdict, causes } = preflightUpdate(await readClusterState(this.#client), version);
+    const objections = (verdict === 'needs-action' ? causes : []).map(({ code, message, remedy }) =>
+      objection('blocks', 'Preflight', code, `${message}. ${remedy}`),
+    );
+    this.#checked = { attempt, at: Date.now(), objections };
+    return objections;
   }
 
   async #deliver(target: Release, attempt: string): Promise<Admission | undefined> {
@@ -114,10 +133,14 @@ export class Gatekeeper {
       this.#nodes.assume(
         await this.#client.patch(Nodes, { name }, { metadata: { annotations: { [Handover.offer]: offer } } }),
       );
-    const unasked = hosts.filter((node) => annotationOf(node, Handover.offer) !== offer);
+    const hasAnswered = (node: Node): boolean => annotationOf(node, Handover.answered) === offer;
+    // Reading a release keeps a disk busy, which etcd minds, so masters take turns.
+    const master = hosts.find((node) => isMaster(node) && !hasAnswered(node));
+    const unasked = hosts.filter(
+      (node) => annotationOf(node, Handover.offer) !== offer && (node === master || !isMaster(node)),
+    );
     await pMap(unasked, ask, { concurrency: 8 });
 
-    const hasAnswered = (node: Node): boolean => annotationOf(node, Handover.answered) === offer;
     const refuser = hosts.find((node) => hasAnswered(node) && annotationOf(node, Handover.refusal));
     if (refuser) {
       const why = annotationOf(refuser, Handover.refusal);

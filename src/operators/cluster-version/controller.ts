@@ -15,7 +15,7 @@ import type { Wanted } from '../runtime/operator.ts';
 import { CLUSTER_VERSION, releaseAnnotation } from '../runtime/operator-release.ts';
 import { Gatekeeper } from './admission.ts';
 import { AvailableUpdates } from './available-updates.ts';
-import { hostFailures, hostsBehind, rollOut } from './host-parts.ts';
+import { hostFailures, hostsBehind } from './host-parts.ts';
 import { ADMIN_ACKS, ADMIN_GATES, upgradeableCondition } from './preconditions.ts';
 import { operatorsInTurn } from './run-levels.ts';
 import { isUpdating, versionStatus } from './status.ts';
@@ -62,24 +62,6 @@ function watchData({ cache, watch }: Context, name: ObjectName): () => Labels {
   return () => configMaps.list()[0]?.data ?? {};
 }
 
-function desiredRelease(version: ClusterVersion | undefined): Release | undefined {
-  return parseRelease(version?.status?.desired.image);
-}
-
-/** The first step of an update, and one that goes on for hosts made later: Slipway's own code on every host. */
-export const agentsController: Controller = {
-  name: 'Agents',
-  setup: ({ client, cache, watch }) => {
-    const versions = watch(cache.one(ClusterVersions, CLUSTER_VERSION));
-    const nodes = watch(cache.informer(Nodes), () => [KEY]);
-    return async () => {
-      const release = desiredRelease(versions.get(KEY));
-      if (release) await rollOut(client, nodes, 'slipway', release);
-      return undefined;
-    };
-  },
-};
-
 /** Applies the release, keeps it applied, moves to another when asked, and says in ClusterVersion how far that has got. */
 export function clusterVersionController({ installed, manifests, operators: names, supply }: Payload): Controller {
   return {
@@ -114,7 +96,7 @@ export function clusterVersionController({ installed, manifests, operators: name
         const managed = manifests.filter((entry) => !isUnmanaged(current, entry));
         const errors = await applyAll(applier, managed);
 
-        const before = desiredRelease(current) ?? installed;
+        const before = parseRelease(current.status?.desired.image) ?? installed;
         const updating = isUpdating(current);
         const standing = { spec, release: before, updating, gates: gates(), acks: acks() };
         const upgradeable = upgradeableCondition({ ...standing, operators: clusterOperators.list() });

@@ -3,15 +3,15 @@ import pMap from 'p-map';
 import { isTrue } from '../../api/conditions.ts';
 import type { Node } from '../../api/core.ts';
 import { annotationOf, CONTROL_PLANE_PARTS, Handover, type Part } from '../../api/node-updates.ts';
-import { Nodes } from '../../api/resources.ts';
+import { ClusterVersions, Nodes } from '../../api/resources.ts';
 import { annotate } from '../../kube/annotate.ts';
 import type { Client } from '../../kube/client.ts';
+import type { Controller } from '../../kube/controller.ts';
 import type { Informer } from '../../kube/informer.ts';
 import type { Index } from '../../kube/store.ts';
-import { compareVersions, type Release } from '../../release/releases.ts';
-import type { Check, Operator } from '../runtime/operator.ts';
-import { working } from '../runtime/operator.ts';
-import { watchRelease } from '../runtime/operator-release.ts';
+import { compareVersions, parseRelease, type Release } from '../../release/releases.ts';
+import { type Check, type Operator, working } from '../runtime/operator.ts';
+import { CLUSTER_VERSION, watchRelease } from '../runtime/operator-release.ts';
 
 const byPart: Index<Node> = (node) =>
   (['slipway', ...CONTROL_PLANE_PARTS] as const).filter((part) => annotationOf(node, Handover.current(part)));
@@ -24,7 +24,7 @@ export function isReady(node: Node): boolean {
   return isTrue(node.status?.conditions, 'Ready');
 }
 
-function isMaster(node: Node): boolean {
+export function isMaster(node: Node): boolean {
   return annotationOf(node, Handover.current('etcd')) !== undefined;
 }
 
@@ -32,11 +32,13 @@ function versionOf(part: Part, { version, revision }: Release): string {
   return part === 'slipway' ? String(revision) : version;
 }
 
+function isBehind(node: Node, part: Part, release: Release): boolean {
+  const current = annotationOf(node, Handover.current(part));
+  return current !== undefined && compareVersions(current, versionOf(part, release)) < 0;
+}
+
 export function hostsBehind(nodes: Informer<Node>, part: Part, release: Release): Node[] {
-  const wanted = versionOf(part, release);
-  return hostsRunning(nodes, part).filter(
-    (node) => compareVersions(annotationOf(node, Handover.current(part)) ?? '', wanted) < 0,
-  );
+  return hostsRunning(nodes, part).filter((node) => isBehind(node, part, release));
 }
 
 /**
@@ -72,6 +74,24 @@ export function hostFailures(nodes: Informer<Node>): string[] {
     return failure ? [`Node ${node.metadata.name}: ${failure}`] : [];
   });
 }
+
+/** The first step of an update, and one that goes on for hosts made later: Slipway's own code on every host. */
+export const agentsController: Controller = {
+  name: 'Agents',
+  setup: ({ client, cache, watch }) => {
+    const versions = watch(cache.one(ClusterVersions, CLUSTER_VERSION));
+    const desired = (): Release | undefined => parseRelease(versions.get(CLUSTER_VERSION.name)?.status?.desired.image);
+    const nodes = watch(cache.informer(Nodes), (node) => {
+      const release = desired();
+      return release && (isMaster(node) || isBehind(node, 'slipway', release)) ? [CLUSTER_VERSION.name] : [];
+    });
+    return async () => {
+      const release = desired();
+      if (release) await rollOut(client, nodes, 'slipway', release);
+      return undefined;
+    };
+  },
+};
 
 function rolloutCheck(operator: string, part: Part, installed: Release): Check {
   return {

@@ -70,7 +70,7 @@ export function objection(weight: Objection['weight'], name: string, reason: str
   return { weight, message: `Precondition "${name}" failed because of "${reason}": ${detail}` };
 }
 
-export function hopObjections(from: Release, to: Release): Objection[] {
+function hopObjections(from: Release, to: Release): Objection[] {
   if (compareVersions(to.version, from.version) < 0 || to.revision < from.revision) {
     const detail = `${nameOf(to)} is older than ${nameOf(from)}, and a cluster cannot go back`;
     return [objection('impossible', 'ClusterVersionRollback', 'LowDesiredVersion', detail)];

@@ -1,4 +1,4 @@
-import { findCondition } from '../../api/conditions.ts';
+import { type Condition, findCondition } from '../../api/conditions.ts';
 import type { Deployment } from '../../api/core.ts';
 import { keyOf } from '../../api/meta.ts';
 import { Consoles, Deployments, Nodes } from '../../api/resources.ts';
@@ -7,6 +7,7 @@ import type { Controller } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
 import { consoleImageName } from '../../node/images/names.ts';
 import type { Release } from '../../release/releases.ts';
+import { SECOND } from '../../system/duration.ts';
 import { Applier, MANAGED } from '../runtime/keep-applied.ts';
 import { type Assessment, broken, type Check, type Operator, type Wanted, working } from '../runtime/operator.ts';
 import { watchRelease } from '../runtime/operator-release.ts';
@@ -14,6 +15,16 @@ import { CONSOLE, consoleDeployment, consoleManifests } from './manifests.ts';
 import type { Site } from '../site.ts';
 
 const CONFIG = 'cluster';
+
+/** A kubelet that restarts takes a moment to find its pods ready again, and nobody need act on that. */
+const RESTART_ALLOWANCE = 15 * SECOND;
+
+/** A console that has never been up gets none. */
+function graceLeft(conditions: readonly Condition[] | undefined): number {
+  const { status, lastTransitionTime = '' } = findCondition(conditions, 'Available') ?? {};
+  const wasUp = findCondition(conditions, 'Progressing')?.reason === 'NewReplicaSetAvailable' && status === 'False';
+  return wasUp ? Date.parse(lastTransitionTime) + RESTART_ALLOWANCE - Date.now() : 0;
+}
 
 function assess(deployment: Deployment | undefined): Assessment {
   const { replicas: wanted = 1 } = deployment?.spec ?? {};
@@ -25,11 +36,12 @@ function assess(deployment: Deployment | undefined): Assessment {
   } = deployment?.status ?? {};
   const counts = `${available} of ${wanted} console pods are available`;
   const message = [counts, findCondition(conditions, 'ReplicaFailure')?.message].filter(Boolean).join(': ');
-  if (available === 0) return broken('NoAvailablePod', message);
+  const grace = available === 0 ? graceLeft(conditions) : undefined;
+  if (grace !== undefined && grace <= 0) return broken('NoAvailablePod', message);
   const rolling =
     observedGeneration !== deployment?.metadata.generation || updatedReplicas < wanted || available < wanted;
   const short = { status: rolling, reason: 'PodsUnavailable', message: rolling ? message : undefined };
-  return { ...working('PodsAvailable', counts), progressing: short, degraded: short };
+  return { ...working('PodsAvailable', counts), progressing: short, degraded: short, after: grace };
 }
 
 /** A Deployment that has every pod on this image. */

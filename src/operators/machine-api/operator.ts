@@ -30,7 +30,9 @@ const machinesCheck: Check = {
         [Nodes, nodes.list()],
         [Csrs, csrs.list()],
       ]);
-      const { verdict, causes } = judge(snapshot, { now: Date.now() });
+      // The machine-config operator answers for a node's configuration.
+      const asMachines = snapshot.nodes.map((node) => ({ ...node, configState: undefined, configReason: undefined }));
+      const { verdict, causes } = judge({ ...snapshot, nodes: asMachines }, { now: Date.now() });
       const fine = working('Reconciling', 'Machines and MachineSets are being reconciled');
       if (verdict === 'healthy') return fine;
       const finding = {

@@ -45,8 +45,12 @@ const isUp = (node: Node): boolean => isTrue(node.status?.conditions, 'Ready');
 const isInService = (node: Node): boolean => isUp(node) && !node.spec?.unschedulable;
 const aimOf = (node: Node): string | undefined => annotationOf(node, Config.desired);
 
+/** A cordon by hand is a standing choice, and does not count: the pool would otherwise never move. */
 function isUnavailable(node: Node): boolean {
-  return !isInService(node) || !(isConfigured(node) || hasFailedConfig(node));
+  const isDrained = [Config.desiredDrain, Config.appliedDrain].some((key) =>
+    annotationOf(node, key)?.startsWith('drain-'),
+  );
+  return !isUp(node) || isDrained || !(isConfigured(node) || hasFailedConfig(node));
 }
 
 /** As in Ansible, a pool stops once the failures are more than the given share of a batch. */
@@ -72,9 +76,9 @@ export function nextNodes(nodes: readonly Node[], target: string, limits: Limits
   const order = (node: Node): string =>
     [Number(!hasFailedConfig(node)), node.metadata.labels?.[ZONE] ?? '~', node.metadata.creationTimestamp].join(' ') +
     node.metadata.name;
-  const serving = idle.filter(isInService).sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  const queue = idle.sort((a, b) => (order(a) < order(b) ? -1 : 1));
   const room = Math.max(0, limits.maxUnavailable - nodes.filter(isUnavailable).length);
-  return [...turning, ...idle.filter((node) => !isInService(node)), ...serving.slice(0, room)];
+  return [...turning, ...queue.slice(0, room)];
 }
 
 export interface PoolFindings {

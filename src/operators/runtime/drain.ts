@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { findCondition } from '../../api/conditions.ts';
 import type { Node, Pod } from '../../api/core.ts';
-import { controllerOf, keyOf, type Labels } from '../../api/meta.ts';
+import { controllerOf, keyOf } from '../../api/meta.ts';
 import { Nodes, Pods } from '../../api/resources.ts';
 import { isMasterNode } from '../../api/roles.ts';
 import { isStatus } from '../../kube/api-error.ts';
@@ -42,16 +42,12 @@ export function drainRetry(elapsed: number): number {
   return Math.min(5 * SECOND, Math.max(100, elapsed / 10));
 }
 
-/**
- * Takes one step of a drain: cordons the Node and evicts its pods. `poweredOff` and an unreachable Node mean
- * that no kubelet will confirm that a pod has ended, so that is not waited for. `marks` are annotations that go with the cordon.
- */
+/** Takes one step of a drain: cordons the Node and evicts its pods. */
 export async function drain(
   client: Client,
   nodes: Informer<Node>,
   node: Node,
   poweredOff: boolean,
-  marks: Labels = {},
 ): Promise<DrainState> {
   const { name } = node.metadata;
   if (!node.spec?.unschedulable) {
@@ -64,11 +60,17 @@ export async function drain(
         reason: 'DrainBlocked',
         message: `masters drain one at a time, and ${other.metadata.name} is cordoned`,
       };
-    nodes.assume(
-      await client.patch(Nodes, { name }, { metadata: { annotations: marks }, spec: { unschedulable: true } }),
-    );
+    nodes.assume(await client.patch(Nodes, { name }, { spec: { unschedulable: true } }));
   }
-  const { items } = await client.list(Pods, { fieldSelector: `spec.nodeName=${name}` });
+  return evictPods(client, node, poweredOff);
+}
+
+/**
+ * Takes one step of emptying a cordoned Node. `poweredOff` and an unreachable Node mean
+ * that no kubelet will confirm that a pod has ended, so that is not waited for.
+ */
+export async function evictPods(client: Client, node: Node, poweredOff = false): Promise<DrainState> {
+  const { items } = await client.list(Pods, { fieldSelector: `spec.nodeName=${node.metadata.name}` });
   const pods = items.filter((pod) => !belongsToNode(pod));
   const running = pods.filter((pod) => !pod.metadata.deletionTimestamp);
   const refusals = (await pMap(running, (pod) => evict(client, pod), { concurrency: 8 })).filter(

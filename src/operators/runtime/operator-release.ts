@@ -15,10 +15,10 @@ export function releaseAnnotation(operator: string): string {
 
 /** `installed` holds until the ClusterVersion says anything else. */
 export function releaseFor(operator: string, version: ClusterVersion | undefined, installed: Release): Release {
-  const { history = [], desired } = version?.status ?? {};
+  const history = version?.status?.history ?? [];
   const handed = version && annotationOf(version, releaseAnnotation(operator));
   const completed = history.find(({ state }) => state === 'Completed');
-  return parseRelease(handed ?? completed?.image ?? desired?.image) ?? installed;
+  return parseRelease(handed ?? (completed ?? history.at(-1))?.image) ?? installed;
 }
 
 /** Gives the release that the operator is to run at any moment. A change reconciles `keys`. */

@@ -1,33 +1,16 @@
 // Local hosts have no route out, so the platform's daemon obtains a release for them and puts it on their shelf.
-import { dirname, join } from 'node:path';
 import { WorkQueue } from '../../kube/work-queue.ts';
-import { cachedImage, consoleImage } from '../../node/images/built-in.ts';
-import { consoleImageName } from '../../node/images/names.ts';
-import { obtainBinaries } from '../../release/binaries.ts';
-import { cacheRoot } from '../../release/cache.ts';
-import { releasesOn, writeRelease } from '../../release/folder.ts';
+import { assembleRelease } from '../../node/update/assemble.ts';
+import { releasesOn } from '../../release/folder.ts';
 import { compareVersions, findRelease, nameOf, type Release } from '../../release/releases.ts';
+import { MINUTE } from '../../system/duration.ts';
 import { messageOf, SlipwayError } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
-import { entryFile } from '../../system/self.ts';
 import type { ReleaseSupply } from '../release-supply.ts';
 import type { PlatformStore } from './store.ts';
 
-/** Makes the folder of a release from its binaries and this very program. */
-export async function shelveRelease(
-  store: PlatformStore,
-  release: Release,
-  options: { binDir?: string; log: Log; signal: AbortSignal },
-): Promise<void> {
-  const withImages = (await store.settings()).nodes === 'real';
-  const image = async (): Promise<string> =>
-    cachedImage(await consoleImage(consoleImageName(release.version)), join(cacheRoot(), 'images'));
-  const [{ dir: binDir }, ...images] = await Promise.all([
-    obtainBinaries(release, options),
-    ...(withImages ? [image()] : []),
-  ]);
-  await writeRelease(store.shelf, release, { binDir, appDir: dirname(entryFile()), images }, options.signal);
-}
+/** What could not be fetched is ordered again this often. */
+const REORDER = 5 * MINUTE;
 
 async function isShelved(store: PlatformStore, { image }: Release): Promise<boolean> {
   return (await releasesOn(store.shelf)).some((release) => release.image === image);
@@ -39,7 +22,8 @@ export function deliverReleases(store: PlatformStore, log: Log, signal: AbortSig
     if (await isShelved(store, release)) return;
     if (findRelease(release.version).revision !== release.revision)
       throw new Error(`only a Slipway of revision ${release.revision} has it: run that one's slipway upgrade`);
-    await shelveRelease(store, release, { log, signal });
+    const realNodes = (await store.settings()).nodes === 'real';
+    await assembleRelease(store.shelf, release, { realNodes, log, signal });
   }
 
   async function deliver(name: string): Promise<void> {
@@ -59,8 +43,9 @@ export function deliverReleases(store: PlatformStore, log: Log, signal: AbortSig
 /** The operators' side. */
 export function localSupply(store: PlatformStore): ReleaseSupply {
   return {
-    async deliver(release, id) {
+    async deliver(release, attempt) {
       if (await isShelved(store, release)) return true;
+      const id = `${attempt}@${Math.floor(Date.now() / REORDER)}`;
       const name = nameOf(release);
       if ((await store.releaseOrders.get(name))?.id !== id) await store.releaseOrders.set(name, { release, id });
       const delivery = await store.releaseDeliveries.get(name);

@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HostPath } from '../../../node/agent/layout.ts';
 import { builtInImages } from '../../../node/images/built-in.ts';
+import { InRelease, releaseFolder, releasesOn } from '../../../release/folder.ts';
 import { PROGRAMS } from '../../../release/programs.ts';
 import { SECOND } from '../../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../../system/errors.ts';
@@ -10,6 +11,7 @@ import type { Log } from '../../../system/log.ts';
 import { type Daemon, isRunning, stopDaemon } from '../../../system/processes.ts';
 import { backoff, pause } from '../../../system/waiting.ts';
 import type { Driver, LocalInstance, LocalPlatform } from '../driver.ts';
+import { PlatformStore } from '../store.ts';
 import { DiskPath, type Share } from './boot-plan.ts';
 import { installAgent, prepareSystem } from './disk.ts';
 import { booted, powerOff, powerOn, runningHosts } from './host.ts';
@@ -116,7 +118,7 @@ class RealDriver implements Driver {
     await installAgent(
       disk,
       { join: userData, controlPlane, sharedMachine: true },
-      await builtInImages(this.#platform.release, controlPlane !== undefined),
+      await builtInImages(userData.release, controlPlane !== undefined),
     );
     const shares = [...system, ...(await this.#clusterShares(instance))];
     const switchNamespace = namespaceOf(await this.network(instance));
@@ -124,16 +126,22 @@ class RealDriver implements Driver {
     return powerOn(this.#options.owner, name, disk, { hostname, interfaces, switchNamespace, shares });
   }
 
-  async #clusterShares({ controlPlane }: LocalInstance): Promise<Share[]> {
+  async #clusterShares({ controlPlane, userData }: LocalInstance): Promise<Share[]> {
     const { platformDir } = this.#options;
-    await mkdir(imageFolder(platformDir), { recursive: true });
+    const { shelf } = new PlatformStore(platformDir);
+    for (const folder of [imageFolder(platformDir), shelf]) await mkdir(folder, { recursive: true });
+    // A machine that was made after an update starts from that update's programs.
+    const update = (await releasesOn(shelf)).find(({ version }) => version === userData?.release);
+    const isInstalled = !update || update.version === this.#platform.release;
+    const binDir = isInstalled ? this.#platform.binDir : join(releaseFolder(shelf, update), InRelease.programs);
     // One by one, since any of them may be a link to a place that a host does not see.
     const programs = PROGRAMS.map((name) => ({
-      source: join(this.#platform.binDir, name),
+      source: join(binDir, name),
       target: join(HostPath.bin, name),
     })).filter(({ source }) => existsSync(source));
     return [
       ...programs,
+      { source: shelf, target: HostPath.releases },
       { source: imageFolder(platformDir), target: HostPath.userImages },
       ...(controlPlane ? [{ source: platformDir, target: DiskPath.platform, writable: true }] : []),
     ];

@@ -1,0 +1,22 @@
+import type { Part } from '../../api/node-updates.ts';
+import { DNS_PROGRAM, NODE_PROGRAMS } from '../../release/programs.ts';
+import type { Release } from '../../release/releases.ts';
+import { readJson } from '../../system/files.ts';
+
+/** The programs that change while their node is drained. */
+export const WITH_KUBELET = [...NODE_PROGRAMS, DNS_PROGRAM];
+
+/** `kubelet` stands for all of those. */
+export type Movable = Part | 'kubelet';
+
+/** What a host remembers of its updates. A later Slipway must keep this readable for the earlier ones that start it. */
+export interface ReleaseState {
+  /** The release from whose folder each part runs. A part that is not here runs as the host was made. */
+  readonly moved: Partial<Record<Movable, Release>>;
+  /** Slipway's code that the agent is trying out, how often it has been started, and why it gave up if it did. */
+  readonly trial?: { readonly release: Release; readonly starts: number; readonly failure?: string };
+}
+
+export async function readReleaseState(stateFile: string): Promise<ReleaseState> {
+  return (await readJson<ReleaseState>(stateFile)) ?? { moved: {} };
+}
