@@ -1,100 +1,142 @@
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// One cluster on hosts with sshd and systemd, taken through its life. Each test builds on those before it.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
-import { ENTRY, slipway } from '../support/cli.ts';
-import { leftovers, RealCluster, realConfig } from './real-cluster.ts';
+import { dump } from 'js-yaml';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createAuthority, issue } from '../../src/pki/certificates.ts';
+import { ENTRY } from '../support/cli.ts';
+import { SshLab } from '../support/ssh-lab.ts';
+import { busyboxImage, pod } from './real-cluster.ts';
 
-function singleNode() {
-  const cluster = new RealCluster(realConfig({ workers: 0 }));
-  onTestFinished(() => cluster.dispose());
-  return cluster;
+const GATEWAY = '192.168.77.1';
+const MASTERS = ['m1', 'm2', 'm3'];
+const LOGIN = btoa('puller:open-sesame');
+const lab = new SshLab();
+const dir = join(lab.root, 'cluster');
+const inventory = join(lab.root, 'hosts');
+let image, registry;
+let registryLog = '';
+
+async function slipway(...args) {
+  const result = await lab.run(process.execPath, [ENTRY, ...args, '--dir', dir, '-o', 'json'], { reject: false, all: true });
+  return Object.assign(result, { report: JSON.parse(result.stdout) });
 }
 
-/** Starts an install, and kills it and the platform's daemon `delay` after the first host's disk is being laid out. */
-async function killDuringBoot(cluster, delay) {
-  const install = slipway(['create', 'cluster', '--dir', cluster.dir]);
-  const isBooting = () => existsSync(cluster.onDisk(`${cluster.record.infraID}-master-0`, '/etc/slipway/agent.json'));
-  await expect.poll(isBooting, { interval: 5 }).toBe(true);
-  const daemon = cluster.processes().find(({ name }) => name === 'platform');
-  await sleep(delay);
-  process.kill(daemon.pid, 'SIGKILL');
-  install.kill('SIGKILL');
-  await install;
+async function succeed(...args) {
+  const result = await slipway(...args);
+  expect(result.exitCode, result.all).toBe(0);
+  return result;
 }
 
-test.each([0, 50, 120, 250, 500])('destroy leaves nothing after a SIGKILL %i ms into a boot', async (delay) => {
-  const cluster = singleNode();
-  await killDuringBoot(cluster, delay);
-  const { clusterID } = cluster.record;
-  expect((await cluster.run('destroy', 'cluster')).exitCode).toBe(0);
-  expect(await leftovers(cluster, clusterID)).toEqual([]);
+async function oc(args, input) {
+  const env = { KUBECONFIG: join(dir, 'auth/kubeconfig'), KUBECACHEDIR: join(lab.root, 'oc-cache') };
+  return (await lab.run(process.env.OC ?? 'oc', [...args, '--request-timeout=20s'], { env, input: JSON.stringify(input) })).stdout;
+}
+
+const line = (name, extra = '') => `${name} ansible_host=${lab.address(name)} ${extra}`;
+
+function writeInventory(nodes) {
+  const variables = ['ansible_user=root', `ansible_ssh_private_key_file=${lab.key}`, `ansible_ssh_common_args=-F none -o UserKnownHostsFile=${lab.knownHosts}`];
+  writeFileSync(inventory, ['[all:vars]', ...variables, '[masters]', ...MASTERS.map((name) => line(name)), '[nodes]', ...nodes, ''].join('\r\n'));
+}
+
+const create = () => succeed('create', 'cluster', '-i', inventory, '--timeout', '200s');
+const askWeb = () => oc(['exec', 'client', '--', 'timeout', '3', 'wget', '-qO-', 'http://web/etc/hostname']).catch(String);
+
+beforeAll(async () => {
+  await lab.start([...MASTERS, 'w1', 'w2', 'w3']);
+  const layout = join(dirname(await busyboxImage(lab.root)), 'layout');
+  image = `source.invalid/tools/busybox@${JSON.parse(readFileSync(join(layout, 'index.json'), 'utf8')).manifests[0].digest}`;
+  const authority = await createAuthority('lab');
+  const { cert, key } = await issue(authority, { name: 'registry', hosts: [GATEWAY] });
+  writeFileSync(join(lab.root, 'registry.pem'), cert + key);
+  registry = lab.run(process.execPath, ['test/support/lab-registry.mjs', GATEWAY, layout, join(lab.root, 'registry.pem'), LOGIN], { reject: false });
+  registry.stdout.on('data', (text) => (registryLog += text));
+
+  mkdirSync(dir);
+  const config = {
+    apiVersion: 'v1',
+    metadata: { name: 'lab' },
+    baseDomain: 'example.test',
+    platform: { none: {} },
+    proxy: { httpsProxy: `http://${GATEWAY}:3128` },
+    additionalTrustBundle: authority.cert,
+    pullSecret: JSON.stringify({ auths: { [`${GATEWAY}:5000`]: { auth: LOGIN } } }),
+    imageDigestSources: [{ source: 'source.invalid/tools', mirrors: [`${GATEWAY}:5000/copy/tools`] }],
+  };
+  writeFileSync(join(dir, 'install-config.yaml'), dump(config));
+});
+afterAll(async () => {
+  registry?.kill();
+  await lab.dispose();
 });
 
-test('two clusters run side by side: one resumed after a SIGKILL, one by a Node in a home directory', async () => {
-  const [resumed, moved] = [singleNode(), singleNode()];
-  await killDuringBoot(resumed, 120);
-  const home = join(moved.root, "a user's home");
-  const [node, entry] = [join(home, '.nvm/bin/node'), join(home, 'slipway/slipway.js')];
-  mkdirSync(dirname(node), { recursive: true, mode: 0o700 });
-  copyFileSync(process.execPath, node);
-  cpSync(dirname(ENTRY), dirname(entry), { recursive: true });
-  const strictUmask = ['-c', 'umask 077; exec "$@"', 'sh'];
-  await Promise.all([
-    resumed.create(),
-    execa('sh', [...strictUmask, node, entry, 'create', 'cluster', '--dir', moved.dir]),
-  ]);
+test('every problem of every host is reported before any is changed', async () => {
+  await lab.ssh('w1', 'busybox httpd -p 10250');
+  const known = readFileSync(lab.knownHosts, 'utf8');
+  writeFileSync(lab.knownHosts, known.replace(new RegExp(`^${lab.address('w2')} .*\n`, 'm'), ''));
+  writeInventory([line('w1'), line('w2'), `'$(reboot);x' ansible_host=${lab.address('w3')} openshift_hostname=m1`, `off ansible_host=${GATEWAY}`]);
+  const { exitCode, report } = await slipway('create', 'cluster', '-i', inventory);
+  writeFileSync(lab.knownHosts, known);
+  await lab.install('w1');
 
-  // A copy of a directory names the same cluster, and still owns none of its hosts.
-  const copy = join(resumed.root, 'copy');
-  for (const file of ['state/cluster.json', 'state/platform/platform.json'])
-    cpSync(join(resumed.dir, file), join(copy, file));
-  expect((await slipway(['destroy', 'cluster', '--dir', copy])).exitCode).toBe(0);
-  expect((await moved.run('destroy', 'cluster')).exitCode).toBe(0);
-  expect((await resumed.run('wait-for', 'install-complete', '--timeout', '20s')).exitCode).toBe(0);
-});
-
-test('a control plane that cannot start is named, with its log', async () => {
-  const cluster = singleNode();
-  await killDuringBoot(cluster, 0);
-  await cluster.run('stop');
-  const notAFolder = cluster.onDisk(`${cluster.record.infraID}-master-0`, '/var/lib/slipway/etcd');
-  writeFileSync(notAFolder, '');
-  const { exitCode, report } = await cluster.run('create', 'cluster');
-  expect(exitCode).toBe(5);
-  expect(report.causes[0].message).toMatch(/^etcd does not stay up: .*not a directory/);
-  expect(readFileSync(report.causes[0].remedy.replace('Its log is ', ''), 'utf8')).toContain('not a directory');
-});
-
-test('a boot that fails says why, and the install goes on once that is mended', async () => {
-  const cluster = singleNode();
-  await killDuringBoot(cluster, 0);
-  await cluster.run('stop');
-  const disk = cluster.onDisk(`${cluster.record.infraID}-master-0`);
-  rmSync(join(disk, 'proc'), { recursive: true, force: true });
-  writeFileSync(join(disk, 'proc'), '');
-  const { exitCode, report } = await cluster.run('create', 'cluster');
   expect(exitCode).toBe(4);
-  expect(report.summary).toMatch(/master-0 did not boot: EEXIST.*\/proc/);
-  await cluster.run('stop');
-  rmSync(join(disk, 'proc'));
-  await cluster.create();
+  expect(report.causes.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/hosts:10: host w1 .*port 10250/),
+    expect.stringMatching(/hosts:11: host w2 .*Host key verification failed.*known_hosts/),
+    expect.stringContaining('hosts:12: host $(reboot);x has the same name m1 as m1'),
+    expect.stringMatching(/hosts:13: host off .*Connection refused/),
+  ]);
+  expect(MASTERS.filter((name) => existsSync(join(lab.disk(name), 'opt/slipway')))).toEqual([]);
 });
 
-test('without root, it says so before it starts anything', async () => {
-  const cluster = singleNode();
-  const product = join(cluster.root, 'product');
-  cpSync(dirname(ENTRY), product, { recursive: true });
-  copyFileSync(process.execPath, join(product, 'node'));
-  for (const folder of [cluster.root, cluster.dir]) chmodSync(folder, 0o777);
-  const args = [join(product, 'slipway.js'), 'create', 'cluster', '--dir', cluster.dir];
-  const { exitCode, stderr } = await execa(join(product, 'node'), args, {
-    uid: 65_534,
-    gid: 65_534,
-    cwd: product,
-    reject: false,
-  });
-  expect([exitCode, stderr]).toEqual([4, expect.stringContaining('they need root')]);
-  expect(existsSync(join(cluster.dir, 'state', 'disks'))).toBe(false);
+test('three masters and two workers install onto hosts with neither Node nor Kubernetes', async () => {
+  await expect(lab.ssh('m1', 'node --version || kubelet --version')).rejects.toThrow('not found');
+  writeInventory([line('w1', `openshift_node_labels="{'region': 'infra'}"`), line('w2')]);
+  const { report, all } = await create();
+  expect(report.summary).toContain('3 masters and 2 workers are Ready');
+  expect(await oc(['get', 'nodes', '-l', 'region=infra', '-o', 'name'])).toBe('node/w1');
+  expect(all + readFileSync(join(dir, '.openshift_install.log'), 'utf8')).not.toContain(LOGIN);
+  expect(readdirSync(join(lab.disk('w1'), 'var/lib/slipway'))).not.toContain('pki');
+});
+
+test('a pod finds a Service on another host by name, with an image that came by proxy from a mirror', async () => {
+  const spec = { type: 'NodePort', selector: { app: 'web' }, ports: [{ port: 80, targetPort: 8080, nodePort: 30_100 }] };
+  const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec };
+  const items = [pod('web', 'w1', 'exec httpd -f -p 8080 -h /', { image }), pod('client', 'w2', 'sleep 1d', { image }), service];
+  await oc(['apply', '-f', '-'], { apiVersion: 'v1', kind: 'List', items });
+  await expect.poll(askWeb, { interval: 1000 }).toBe('web');
+  expect(registryLog).toMatch(/^proxy [^]*^registry \/v2\/copy\/tools\/busybox\/manifests/m);
+  expect((await lab.run('busybox', ['wget', '-qO-', `http://${lab.address('m2')}:30100/etc/hostname`], { env: { http_proxy: '' } })).stdout).toBe('web');
+});
+
+test("restarting a host's agent restarts nothing else, and a rebooted host comes back by itself", async () => {
+  const kubelet = () => lab.ssh('w1', 'pidof kubelet');
+  const before = await kubelet();
+  await lab.ssh('w1', 'systemctl restart slipway-agent');
+  await lab.powerOff('w2');
+  await lab.powerOn('w2');
+  await expect.poll(askWeb, { interval: 1000, timeout: 120_000 }).toBe('web');
+  expect(await kubelet()).toBe(before);
+});
+
+test('a host that is added to the inventory joins, and so does one with a join bundle', async () => {
+  await lab.install('w4');
+  const bundle = join(lab.root, 'w4.tar');
+  const { report } = await succeed('create', 'join-bundle', 'w4', '--address', lab.address('w4'), '--to', bundle, '--shared-kernel');
+  await lab.ssh('w4', /as root: (.*)/.exec(report.summary)[1].replace('w4.tar', '-'), { inputFile: bundle });
+
+  writeInventory([line('w1'), line('w2'), '[new_nodes]', line('w3', 'openshift_schedulable=false')]);
+  const { stderr } = await create();
+  expect(stderr.match(/Installing .*/g)).toEqual([`Installing worker w3 (${lab.address('w3')})`]);
+  expect(await oc(['get', 'nodes', 'w3', 'w4', '--no-headers'])).toMatch(/^w3 +Ready,SchedulingDisabled .*\nw4 +Ready /);
+});
+
+test('destroy asks first, and then leaves nothing on the hosts', async () => {
+  expect((await slipway('destroy', 'cluster')).report.causes[0].code).toBe('NotConfirmed');
+  await succeed('destroy', 'cluster', '--yes');
+  const traces = 'ps -e -o comm= | grep -E "kube|etcd|containerd|coredns|node|httpd|sleep"; grep -E "kubelet|slipway" /proc/mounts; nft list tables; ip route show proto 83';
+  for (const name of [...MASTERS, 'w1', 'w2', 'w3']) {
+    expect(await lab.ssh(name, `${traces}; ls -d /opt/slipway /var/lib/slipway /var/lib/kubelet /etc/slipway/agent.json 2>/dev/null; true`)).toBe('');
+  }
 });

@@ -49,19 +49,8 @@ export class RealCluster extends TestCluster {
   }
 
   /** Writes an archive of this machine's busybox. `env` tells one build from another. */
-  async busybox(env = []) {
-    const program = findProgram('busybox');
-    if (!program) throw new Error('these tests need busybox');
-    const work = mkdtempSync(join(this.root, 'image-'));
-    const applets = ['sh', 'cat', 'httpd', 'wget', 'sleep', 'mkdir', 'id', 'timeout'];
-    const spec = {
-      name: IMAGE,
-      files: Object.fromEntries((await withLibraries(program)).map((path) => [path, path])),
-      links: Object.fromEntries(applets.map((name) => [`/bin/${name}`, program])),
-      config: { Cmd: ['sh'], Env: ['PATH=/bin', ...env], User: '1000' },
-    };
-    await writeImage(spec, work, join(work, 'busybox.tar'));
-    return join(work, 'busybox.tar');
+  busybox(env = []) {
+    return busyboxImage(this.root, env);
   }
 
   /** Every process of a host, by its cgroup. */
@@ -88,9 +77,25 @@ function eachProcess(read) {
     });
 }
 
+/** Builds the test image in a new folder under `root`, and gives its archive. Its OCI layout lies beside that. */
+export async function busyboxImage(root, env = []) {
+  const program = findProgram('busybox');
+  if (!program) throw new Error('these tests need busybox');
+  const work = mkdtempSync(join(root, 'image-'));
+  const applets = ['sh', 'cat', 'httpd', 'wget', 'sleep', 'mkdir', 'id', 'timeout'];
+  const spec = {
+    name: IMAGE,
+    files: Object.fromEntries((await withLibraries(program)).map((path) => [path, path])),
+    links: Object.fromEntries(applets.map((name) => [`/bin/${name}`, program])),
+    config: { Cmd: ['sh'], Env: ['PATH=/bin', ...env], User: '1000' },
+  };
+  await writeImage(spec, work, join(work, 'busybox.tar'));
+  return join(work, 'busybox.tar');
+}
+
 export function pod(name, node, script, spec = {}) {
-  const { volumeMounts, ...rest } = spec;
-  const container = { name, image: IMAGE, command: ['sh', '-c', script], volumeMounts };
+  const { volumeMounts, image = IMAGE, ...rest } = spec;
+  const container = { name, image, command: ['sh', '-c', script], volumeMounts };
   const nodeSelector = node && { 'kubernetes.io/hostname': node };
   return {
     apiVersion: 'v1',

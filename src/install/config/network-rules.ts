@@ -113,6 +113,12 @@ function checkClusterNetwork(network: Network, machines: number, findings: Findi
   }
 }
 
+/** The default network is cut into smaller shares where it would otherwise have too few. */
+function withRoomFor(machines: number, network: Network): Network {
+  const fits = 2 ** (network.hostPrefix - network.prefix) >= machines;
+  return fits || !network.isDefault ? network : { ...network, hostPrefix: network.prefix + Math.ceil(Math.log2(machines)) };
+}
+
 /** Checks the networks against each other, against Kubernetes' limits, and against the pools that must fit in them. */
 export function planNetworking(
   networks: Networks,
@@ -124,7 +130,7 @@ export function planNetworking(
 
   const machine = firstOfEachFamily(networks.machine, findings);
   const service = firstOfEachFamily(networks.service, findings);
-  const cluster = firstOfEachFamily(networks.cluster, findings);
+  const cluster = firstOfEachFamily(networks.cluster, findings).map((network) => withRoomFor(machines, network));
   for (const network of machine) checkMachineNetwork(network, machines, findings);
   for (const network of service) checkServiceNetwork(network, findings);
   for (const network of cluster) checkClusterNetwork(network, machines, findings);

@@ -12,6 +12,9 @@ import { partAnnotations } from '../update/follower.ts';
 import type { SimulatedUpdates } from './updatable.ts';
 
 const RESOURCES = { cpu: '4', memory: '16Gi', 'ephemeral-storage': '120Gi', pods: '250' };
+/** A real node is not Ready until it has its pods' subnet. That takes a moment, so this one assumes it for this long. */
+const ALLOCATION_TIME = 10 * SECOND;
+const NO_SUBNET = 'it has been given no pod subnet: the cluster network may have none left';
 const LEASE_SECONDS = 40;
 
 interface Identity {
@@ -19,8 +22,8 @@ interface Identity {
   readonly kubeletVersion: string;
 }
 
-function statusFor(config: JoinConfig, identity: Identity, ready: boolean, before: Node['status']): Node['status'] {
-  const now = Date.now();
+function statusFor(config: JoinConfig, identity: Identity, obstacle: string | undefined, before: Node['status']): Node['status'] {
+  const [now, ready] = [Date.now(), obstacle === undefined];
   const conditions = [
     { type: 'MemoryPressure', status: 'False', reason: 'KubeletHasSufficientMemory' },
     { type: 'DiskPressure', status: 'False', reason: 'KubeletHasNoDiskPressure' },
@@ -29,7 +32,7 @@ function statusFor(config: JoinConfig, identity: Identity, ready: boolean, befor
       type: 'Ready',
       status: statusOf(ready),
       reason: ready ? 'KubeletReady' : 'KubeletNotReady',
-      message: `the simulated kubelet is ${ready ? 'running' : 'starting'}`,
+      message: obstacle ?? 'the simulated kubelet is running',
     },
   ].map((condition) => ({ ...condition, lastHeartbeatTime: timestamp(now) }));
   return {
@@ -62,7 +65,7 @@ function newNode(config: JoinConfig, identity: Identity, annotations: Labels): N
   return {
     metadata: { name, labels, annotations },
     spec: { providerID, taints: [...taints] },
-    status: statusFor(config, identity, true, undefined),
+    status: statusFor(config, identity, undefined, undefined),
   };
 }
 
@@ -82,15 +85,18 @@ export function nodeStatus(config: JoinConfig, rebooted: boolean, host: Simulate
         const identity = { bootID, kubeletVersion: `v${host.kubeletVersion()}` };
         const reported = node?.status?.nodeInfo;
         const isStale = reported?.bootID !== bootID || reported.kubeletVersion !== identity.kubeletVersion;
+        const patience = Date.parse(node?.metadata.creationTimestamp ?? '') + ALLOCATION_TIME - Date.now();
+        const lacksSubnet = node !== undefined && !node.spec?.podCIDRs;
+        const obstacle = starting ? 'the simulated kubelet is starting' : lacksSubnet && patience <= 0 ? NO_SUBNET : undefined;
         if (!node) {
           if (!registered) nodes.assume(await client.create(Nodes, newNode(config, identity, partAnnotations(host))));
-        } else if (isStale || !isTrue(node.status?.conditions, 'Ready')) {
-          const status = statusFor(config, identity, !starting, node.status);
+        } else if (isStale || isTrue(node.status?.conditions, 'Ready') !== (obstacle === undefined)) {
+          const status = statusFor(config, identity, obstacle, node.status);
           nodes.assume(await client.update(Nodes, { ...node, status }, 'status'));
         }
         registered = true;
         starting = false;
-        return undefined;
+        return lacksSubnet && patience > 0 ? { after: patience } : undefined;
       };
     },
   };

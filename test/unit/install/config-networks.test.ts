@@ -83,3 +83,8 @@ test('a config is accepted exactly when its machines fit both networks', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test('the default cluster network makes room for the machines that are asked for', () => {
+  const { networking } = plan(config({ compute: [{ name: 'worker', replicas: 1000 }] })).plan;
+  expect(networking.clusterNetworks).toEqual([{ cidr: '10.128.0.0/14', hostPrefix: 24 }]);
+});
