@@ -6,13 +6,14 @@ import { describeProblem, InvalidInput, problemSource } from '../system/errors.t
 import { listFolder, unlessMissing, writePrivate } from '../system/files.ts';
 import { type BringUpOptions, bringUp } from './bring-up.ts';
 import { DEFAULT_HOSTS_CONFIG, DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
+import { countHosts } from './config/on-hosts.ts';
 import { planInstall } from './config/plan-install.ts';
 import { ClusterDirectory, type ClusterRecord, REHEARSAL } from './directory.ts';
 import { writeGenerated } from './generated-files.ts';
 import type { ClusterHosts } from './inventory/cluster-hosts.ts';
 import { poolManifests } from './inventory/pool-manifests.ts';
 import { clusterManifests } from './manifests.ts';
-import type { PlannedInstall, Remark, Role } from './plan.ts';
+import type { PlannedInstall, Remark } from './plan.ts';
 import { readManifests } from './read-manifests.ts';
 import { recordFor } from './record.ts';
 import type { Conclusion, Run } from './run.ts';
@@ -60,8 +61,7 @@ export async function createInstallConfig(options: CreateOptions): Promise<Confi
   const file = join(resolve(dir), CONFIG);
   const inventory =
     options.inventory === undefined ? undefined : await (await onHosts()).readInstallable(options.inventory);
-  const count = (role: Role): number => inventory?.hosts.filter((host) => host.role === role).length ?? 0;
-  const hosts = inventory && { master: count('master'), worker: count('worker') };
+  const hosts = inventory && countHosts(inventory.hosts);
   const text = await configText(resolve(dir), file, inventory ? DEFAULT_HOSTS_CONFIG : DEFAULT_INSTALL_CONFIG);
   const planned = planInstall(text, { file, rehearse, hosts });
   return { ...planned, file, inventory, remarks: [...planned.remarks, ...(inventory?.remarks ?? [])] };

@@ -1,6 +1,6 @@
 import type { Report } from '../health/report.ts';
 import { formatDuration } from '../system/duration.ts';
-import type { ExitCode } from '../system/errors.ts';
+import { Exit, type ExitCode } from '../system/errors.ts';
 import type { InstallLog } from './install-log.ts';
 
 /** What every installer command is given. The signal aborts when the user interrupts it. */
@@ -17,4 +17,14 @@ export interface Conclusion {
 export function announceWait(log: InstallLog, ms: number, what: string): void {
   const until = new Date(Date.now() + ms).toISOString().slice(11, 16);
   log.info(`Waiting up to ${formatDuration(ms)} (until ${until} UTC) for ${what}...`);
+}
+
+/** Preflight has found that the work cannot succeed, so it was not begun. */
+export class Refused extends Error {
+  readonly conclusion: Conclusion;
+
+  constructor(report: Report) {
+    super(report.summary);
+    this.conclusion = { report, exit: Exit.needsAction };
+  }
 }

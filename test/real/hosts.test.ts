@@ -36,7 +36,7 @@ async function oc(args, input) {
 const line = (name, extra = '') => `${name} ansible_host=${lab.address(name)} ${extra}`;
 
 function writeInventory(nodes) {
-  const variables = ['ansible_user=root', `ansible_ssh_private_key_file=${lab.key}`, `ansible_ssh_common_args=-F none -o UserKnownHostsFile=${lab.knownHosts}`];
+  const variables = ['openshift_upgrade_nodes_serial=2', 'ansible_user=root', `ansible_ssh_private_key_file=${lab.key}`, `ansible_ssh_common_args=-F none -o UserKnownHostsFile=${lab.knownHosts}`];
   writeFileSync(inventory, ['[all:vars]', ...variables, '[masters]', ...MASTERS.map((name) => line(name)), '[nodes]', ...nodes, ''].join('\r\n'));
 }
 
@@ -82,10 +82,10 @@ test('every problem of every host is reported before any is changed', async () =
 
   expect(exitCode).toBe(4);
   expect(report.causes.map(({ message }) => message)).toEqual([
-    expect.stringMatching(/hosts:10: host w1 .*port 10250/),
-    expect.stringMatching(/hosts:11: host w2 .*Host key verification failed.*known_hosts/),
-    expect.stringContaining('hosts:12: host $(reboot);x has the same name m1 as m1'),
-    expect.stringMatching(/hosts:13: host off .*Connection refused/),
+    expect.stringMatching(/hosts:11: host w1 .*port 10250/),
+    expect.stringMatching(/hosts:12: host w2 .*Host key verification failed.*known_hosts/),
+    expect.stringContaining('hosts:13: host $(reboot);x has the same name m1 as m1'),
+    expect.stringMatching(/hosts:14: host off .*Connection refused/),
   ]);
   expect(MASTERS.filter((name) => existsSync(join(lab.disk(name), 'opt/slipway')))).toEqual([]);
 });
@@ -96,6 +96,7 @@ test('three masters and two workers install onto hosts with neither Node nor Kub
   const { report, all } = await create();
   expect(report.summary).toContain('3 masters and 2 workers are Ready');
   expect(await oc(['get', 'nodes', '-l', 'region=infra', '-o', 'name'])).toBe('node/w1');
+  expect(await oc(['get', 'mcp', 'worker', '-o', 'jsonpath={.spec.maxUnavailable}'])).toBe('2');
   expect(all + readFileSync(join(dir, '.openshift_install.log'), 'utf8')).not.toContain(LOGIN);
   expect(readdirSync(join(lab.disk('w1'), 'var/lib/slipway'))).not.toContain('pki');
 });

@@ -6,7 +6,7 @@ import { injectFault } from '../../install/fault.ts';
 import type { JoinBundleOptions } from '../../install/hosts/join-bundle.ts';
 import { InstallLog } from '../../install/install-log.ts';
 import * as lifecycle from '../../install/lifecycle.ts';
-import type { Conclusion, Run } from '../../install/run.ts';
+import { type Conclusion, Refused, type Run } from '../../install/run.ts';
 import { type WaitOptions, waitFor } from '../../install/wait-for.ts';
 import { headline } from '../../install/wait-install.ts';
 import type { PowerRequest } from '../../providers/local/store.ts';
@@ -52,6 +52,7 @@ export async function run(options: Shared, work: (run: Run) => Promise<Conclusio
       if (options.output === 'json') printJson({ summary: result });
     }
   } catch (error) {
+    if (error instanceof Refused) return conclude(error.conclusion, options, log);
     const remedy = 'What has started keeps running. Run the same command again to go on.';
     fail(
       signal.aborted ? new SlipwayError('Interrupted', 'interrupted', { exit: Exit.interrupted, remedy }) : error,

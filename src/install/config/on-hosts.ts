@@ -16,6 +16,11 @@ export type HostCounts = Readonly<Record<Role, number>>;
 const PATH = ['platform', 'none'];
 const REPOSITORY = /^[a-z\d][a-z\d.-]*(:\d+)?(\/[a-z\d][\w.-]*)*$/i;
 
+export function countHosts(hosts: readonly { role: Role }[]): HostCounts {
+  const masters = hosts.filter(({ role }) => role === 'master').length;
+  return { master: masters, worker: hosts.length - masters };
+}
+
 /** OpenShift asks for 0 workers in such a config whatever their number, so only another number is a contradiction. */
 export function withHostCounts(pools: Pools, counts: HostCounts, findings: Findings): Pools {
   const counted = (role: Role): PoolEntry => {

@@ -1,7 +1,8 @@
 // Platform `none`: the installer is the only one that can reach the hosts, so it puts the agent on each.
 import { join } from 'node:path';
 import pMap from 'p-map';
-import { Machines, Nodes } from '../../api/resources.ts';
+import { MAX_FAIL_PERCENTAGE } from '../../api/node-updates.ts';
+import { MachineConfigPools, Machines, Nodes } from '../../api/resources.ts';
 import type { Client } from '../../kube/client.ts';
 import { HostPath } from '../../node/agent/layout.ts';
 import { pkiDir } from '../../node/control-plane/credentials.ts';
@@ -17,6 +18,7 @@ import { readText, writePrivate } from '../../system/files.ts';
 import { pause, scoped } from '../../system/waiting.ts';
 import { adminAccess } from '../admin-access.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
+import type { ClusterHosts } from '../inventory/cluster-hosts.ts';
 import type { Platform } from '../platform.ts';
 import { HOPELESS } from '../platform-watch.ts';
 import type { Run } from '../run.ts';
@@ -39,15 +41,17 @@ export class HostsPlatform implements Platform {
   readonly #dir: ClusterDirectory;
   readonly #record: ClusterRecord;
   readonly #hosts: readonly CheckedHost[];
+  readonly #rollouts: ClusterHosts['upgrade'];
   readonly #run: Run;
   /** The hosts that this run is waiting for. */
   readonly #starting = new Set<CheckedHost>();
   #founder: CheckedHost | undefined;
 
-  constructor(dir: ClusterDirectory, record: ClusterRecord, hosts: readonly CheckedHost[], run: Run) {
+  constructor(dir: ClusterDirectory, record: ClusterRecord, hosts: readonly CheckedHost[], rollouts: ClusterHosts['upgrade'], run: Run) {
     this.#dir = dir;
     this.#record = record;
     this.#hosts = hosts;
+    this.#rollouts = rollouts;
     this.#run = run;
   }
 
@@ -99,8 +103,12 @@ export class HostsPlatform implements Platform {
     });
   }
 
-  /** `openshift_schedulable` is applied last, since a Node must exist to be cordoned. */
+  /** These settings of the inventory go onto Nodes and pools, which exist only now. */
   async finish(client: Client): Promise<void> {
+    for (const [name, { serial, maxFailPercentage }] of Object.entries(this.#rollouts)) {
+      const annotations = { [MAX_FAIL_PERCENTAGE]: maxFailPercentage?.value.toString() };
+      await client.patch(MachineConfigPools, { name }, { metadata: { annotations }, spec: { maxUnavailable: serial?.value } });
+    }
     const explicit = this.#hosts.filter(({ schedulable }) => schedulable !== undefined);
     await pMap(
       explicit,

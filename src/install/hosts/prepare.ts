@@ -4,17 +4,24 @@ import { InvalidInput } from '../../system/errors.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
 import { type ClusterHosts, readClusterHosts } from '../inventory/cluster-hosts.ts';
+import { preflightInstall } from '../inventory/preflight-install.ts';
 import { INVALID_INVENTORY } from '../inventory/values.ts';
 import type { Platform } from '../platform.ts';
-import type { Run } from '../run.ts';
+import { Refused, type Run } from '../run.ts';
 import { checkHosts, hostKeyProblems } from './check-hosts.ts';
 import { HostsPlatform } from './hosts-platform.ts';
 
 /** Reads an inventory, and refuses one that no install could honour. It contacts no host. */
 export async function readInstallable(path: string): Promise<ClusterHosts> {
   const inventory = await readClusterHosts(path);
+  const { serial } = inventory.upgrade.master;
   const problems = hostKeyProblems(inventory.hosts);
+  if (serial && serial.value !== 1) {
+    problems.push({ file: serial.file, line: serial.line, path: '', message: 'masters are updated one at a time, to keep the quorum' });
+  }
   if (problems.length > 0) throw new InvalidInput(INVALID_INVENTORY, problems);
+  const report = preflightInstall({ hosts: inventory.hosts });
+  if (report.verdict === 'needs-action') throw new Refused(report);
   return inventory;
 }
 
@@ -48,5 +55,5 @@ export async function prepareHosts(
   const hosts = [...checked.map(({ installed: _installed, ...host }) => host), ...left];
   const record = await dir.save({ ...planned, hosts });
   await writeJson(dir.registries, registries);
-  return { record, platformFor: (launched) => new HostsPlatform(dir, launched, checked, run) };
+  return { record, platformFor: (launched) => new HostsPlatform(dir, launched, checked, inventory.upgrade, run) };
 }

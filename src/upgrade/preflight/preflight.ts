@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { ClusterState } from '../../health/preflight/facts.ts';
 import { parseVersion, type Version } from '../../health/preflight/versions.ts';
 import type { Report } from '../../health/report.ts';
+import type { ClusterHost } from '../../install/inventory/cluster-hosts.ts';
 import type { PlannedInstall } from '../../install/plan.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { findRelease } from '../../release/releases.ts';
@@ -34,7 +35,7 @@ async function checkOpenShift3(sources: readonly [string, ...string[]], to: Vers
   return preflightOpenShift3(readOpenShift3(await readInventory(sources), sources[0], to), to);
 }
 
-async function readPlan(dir: string, rehearse: boolean): Promise<PlannedInstall> {
+async function readPlan(dir: string, rehearse: boolean, hosts: readonly ClusterHost[] | undefined): Promise<PlannedInstall> {
   const file = join(dir, 'install-config.yaml');
   const text = await readText(file);
   if (text === undefined) {
@@ -43,7 +44,8 @@ async function readPlan(dir: string, rehearse: boolean): Promise<PlannedInstall>
     ]);
   }
   const { planInstall } = await import('../../install/config/plan-install.ts');
-  return planInstall(text, { file, rehearse });
+  const { countHosts } = await import('../../install/config/on-hosts.ts');
+  return planInstall(text, { file, rehearse, hosts: hosts && countHosts(hosts) });
 }
 
 async function checkInstall({ dir, inventory, to, rehearse = false }: PreflightRequest): Promise<Report> {
@@ -55,8 +57,8 @@ async function checkInstall({ dir, inventory, to, rehearse = false }: PreflightR
   }
   const { readClusterHosts } = await import('../../install/inventory/cluster-hosts.ts');
   const { preflightInstall } = await import('../../install/inventory/preflight-install.ts');
-  const config = dir === undefined ? undefined : await readPlan(dir, rehearse);
   const cluster = inventory && (await readClusterHosts(...inventory));
+  const config = dir === undefined ? undefined : await readPlan(dir, rehearse, cluster?.hosts);
   const remarks = [...(config?.remarks ?? []), ...(cluster?.remarks ?? [])];
   return preflightInstall({ plan: config?.plan, hosts: cluster?.hosts, remarks });
 }
