@@ -9,7 +9,8 @@ const [address, layout, pemFile, login] = process.argv.slice(2);
 const pem = readFileSync(pemFile);
 
 createServer({ cert: pem, key: pem }, ({ url, headers }, response) => {
-  if (headers.authorization !== `Basic ${login}`) return response.writeHead(401, { 'www-authenticate': 'Basic realm="lab"' }).end();
+  if (headers.authorization !== `Basic ${login}`)
+    return response.writeHead(401, { 'www-authenticate': 'Basic realm="lab"' }).end();
   const [, kind, digest] = /\/(manifests|blobs)\/sha256:([0-9a-f]+)/.exec(url) ?? [];
   if (!digest) return response.writeHead(404).end();
   console.log(`registry ${url}`);
@@ -23,6 +24,10 @@ createProxy()
     if (url !== `${address}:5000`) return client.destroy();
     console.log(`proxy ${url}`);
     const upstream = connect(5000, address, () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-    for (const [from, to] of [[client, upstream], [upstream, client]]) from.on('error', () => to.destroy()).pipe(to);
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ])
+      from.on('error', () => to.destroy()).pipe(to);
   })
   .listen(3128, address);

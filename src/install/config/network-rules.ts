@@ -116,7 +116,9 @@ function checkClusterNetwork(network: Network, machines: number, findings: Findi
 /** The default network is cut into smaller shares where it would otherwise have too few. */
 function withRoomFor(machines: number, network: Network): Network {
   const fits = 2 ** (network.hostPrefix - network.prefix) >= machines;
-  return fits || !network.isDefault ? network : { ...network, hostPrefix: network.prefix + Math.ceil(Math.log2(machines)) };
+  return fits || !network.isDefault
+    ? network
+    : { ...network, hostPrefix: network.prefix + Math.ceil(Math.log2(machines)) };
 }
 
 /** Checks the networks against each other, against Kubernetes' limits, and against the pools that must fit in them. */

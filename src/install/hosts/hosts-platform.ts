@@ -47,7 +47,13 @@ export class HostsPlatform implements Platform {
   readonly #starting = new Set<CheckedHost>();
   #founder: CheckedHost | undefined;
 
-  constructor(dir: ClusterDirectory, record: ClusterRecord, hosts: readonly CheckedHost[], rollouts: ClusterHosts['upgrade'], run: Run) {
+  constructor(
+    dir: ClusterDirectory,
+    record: ClusterRecord,
+    hosts: readonly CheckedHost[],
+    rollouts: ClusterHosts['upgrade'],
+    run: Run,
+  ) {
     this.#dir = dir;
     this.#record = record;
     this.#hosts = hosts;
@@ -107,7 +113,11 @@ export class HostsPlatform implements Platform {
   async finish(client: Client): Promise<void> {
     for (const [name, { serial, maxFailPercentage }] of Object.entries(this.#rollouts)) {
       const annotations = { [MAX_FAIL_PERCENTAGE]: maxFailPercentage?.value.toString() };
-      await client.patch(MachineConfigPools, { name }, { metadata: { annotations }, spec: { maxUnavailable: serial?.value } });
+      await client.patch(
+        MachineConfigPools,
+        { name },
+        { metadata: { annotations }, spec: { maxUnavailable: serial?.value } },
+      );
     }
     const explicit = this.#hosts.filter(({ schedulable }) => schedulable !== undefined);
     await pMap(

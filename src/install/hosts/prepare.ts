@@ -17,7 +17,12 @@ export async function readInstallable(path: string): Promise<ClusterHosts> {
   const { serial } = inventory.upgrade.master;
   const problems = hostKeyProblems(inventory.hosts);
   if (serial && serial.value !== 1) {
-    problems.push({ file: serial.file, line: serial.line, path: '', message: 'masters are updated one at a time, to keep the quorum' });
+    problems.push({
+      file: serial.file,
+      line: serial.line,
+      path: '',
+      message: 'masters are updated one at a time, to keep the quorum',
+    });
   }
   if (problems.length > 0) throw new InvalidInput(INVALID_INVENTORY, problems);
   const report = preflightInstall({ hosts: inventory.hosts });

@@ -22,7 +22,12 @@ interface Identity {
   readonly kubeletVersion: string;
 }
 
-function statusFor(config: JoinConfig, identity: Identity, obstacle: string | undefined, before: Node['status']): Node['status'] {
+function statusFor(
+  config: JoinConfig,
+  identity: Identity,
+  obstacle: string | undefined,
+  before: Node['status'],
+): Node['status'] {
   const [now, ready] = [Date.now(), obstacle === undefined];
   const conditions = [
     { type: 'MemoryPressure', status: 'False', reason: 'KubeletHasSufficientMemory' },
@@ -87,7 +92,11 @@ export function nodeStatus(config: JoinConfig, rebooted: boolean, host: Simulate
         const isStale = reported?.bootID !== bootID || reported.kubeletVersion !== identity.kubeletVersion;
         const patience = Date.parse(node?.metadata.creationTimestamp ?? '') + ALLOCATION_TIME - Date.now();
         const lacksSubnet = node !== undefined && !node.spec?.podCIDRs;
-        const obstacle = starting ? 'the simulated kubelet is starting' : lacksSubnet && patience <= 0 ? NO_SUBNET : undefined;
+        const obstacle = starting
+          ? 'the simulated kubelet is starting'
+          : lacksSubnet && patience <= 0
+            ? NO_SUBNET
+            : undefined;
         if (!node) {
           if (!registered) nodes.assume(await client.create(Nodes, newNode(config, identity, partAnnotations(host))));
         } else if (isStale || isTrue(node.status?.conditions, 'Ready') !== (obstacle === undefined)) {

@@ -16,6 +16,8 @@ export interface Master {
   readonly held: boolean;
   /** The address at which its agent says that it has no etcd data, and waits to join. */
   readonly waitingAt?: string;
+  /** Its agent was asked, and did not answer. */
+  readonly silent?: boolean;
 }
 
 export interface Membership {
@@ -56,8 +58,8 @@ function learnerStep(learner: MemberState, { masters }: Membership): Step | unde
   if (!learner.trouble && learner.name !== '') return { action: 'promote', member: learner };
   // etcd takes one learner at a time, so one whose host has gone quiet makes way. It is added again when it is back.
   const isAwaited = masters.some((other) => other !== master && other.waitingAt !== undefined);
-  const neverStarted = learner.name === '' && master.waitingAt === undefined && learner.trouble !== undefined;
-  return isAwaited && neverStarted ? { action: 'remove', member: learner } : undefined;
+  // One whose agent answers is only slow to start: evicting it would let two slow hosts take turns for ever.
+  return isAwaited && master.silent ? { action: 'remove', member: learner } : undefined;
 }
 
 /** A voter goes only when there is one too many, and a healthy one only while all are healthy. */

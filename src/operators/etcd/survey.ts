@@ -67,7 +67,10 @@ export async function survey(machines: readonly Machine[], sources: Sources): Pr
   const masters = known.map(async (master) => {
     const member = memberOf(master, members);
     if (master.deleted || (member && !member.trouble)) return master;
-    return { ...master, waitingAt: await Promise.any(master.addresses.map(waitsAt)).catch(() => undefined) };
+    return Promise.any(master.addresses.map(waitsAt)).then(
+      (waitingAt) => ({ ...master, waitingAt }),
+      () => ({ ...master, silent: true }),
+    );
   });
   return { members, masters: await Promise.all(masters), desired };
 }

@@ -35,7 +35,11 @@ async function checkOpenShift3(sources: readonly [string, ...string[]], to: Vers
   return preflightOpenShift3(readOpenShift3(await readInventory(sources), sources[0], to), to);
 }
 
-async function readPlan(dir: string, rehearse: boolean, hosts: readonly ClusterHost[] | undefined): Promise<PlannedInstall> {
+async function readPlan(
+  dir: string,
+  rehearse: boolean,
+  hosts: readonly ClusterHost[] | undefined,
+): Promise<PlannedInstall> {
   const file = join(dir, 'install-config.yaml');
   const text = await readText(file);
   if (text === undefined) {

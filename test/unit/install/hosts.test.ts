@@ -11,10 +11,21 @@ import { readSurvey } from '../../../src/providers/ssh/survey.ts';
 import { scratch, slipwayJson } from '../../support/cli.ts';
 
 const NOW = 1_800_000_000_000;
-const FIT = { clock: NOW / 1000, uid: 0, system: 'Linux', machine: machine(), glibc: 'glibc 2.36', systemd: 'yes', cni: '/usr/lib/cni', free: ['/var/lib 9000000', '/opt 9000000'] };
+const FIT = {
+  clock: NOW / 1000,
+  uid: 0,
+  system: 'Linux',
+  machine: machine(),
+  glibc: 'glibc 2.36',
+  systemd: 'yes',
+  cni: '/usr/lib/cni',
+  free: ['/var/lib 9000000', '/opt 9000000'],
+};
 
 function problemsOf(changes, role = 'worker') {
-  const lines = Object.entries({ ...FIT, ...changes }).flatMap(([key, values]) => [values ?? []].flat().map((value) => `slipway:${key}=${value}`));
+  const lines = Object.entries({ ...FIT, ...changes }).flatMap(([key, values]) =>
+    [values ?? []].flat().map((value) => `slipway:${key}=${String(value)}`),
+  );
   return hostProblems(readSurvey(['Welcome to the host', ...lines].join('\r\n'), NOW, NOW + 500), role, 'ours');
 }
 
@@ -24,7 +35,10 @@ test.each([
   [{ cluster: 'ours', listening: 10_250, kubelet: 'yes' }, []],
   [{ cluster: 'theirs' }, ['another cluster']],
   [{ uid: 1000 }, ['ansible_become']],
-  [{ clock: NOW / 1000 - 61, swap: 'yes', missing: ['ctr', 'containerd'] }, ['(Debian packages: containerd)', 'swap', '1m0s off']],
+  [
+    { clock: NOW / 1000 - 61, swap: 'yes', missing: ['ctr', 'containerd'] },
+    ['(Debian packages: containerd)', 'swap', '1m0s off'],
+  ],
   [{ free: ['/var/lib 1048576', '/opt 9000000'], systemd: undefined }, ['systemd', '1.0 GiB free in /var/lib']],
 ])('a host with %j', (changes, expected) => {
   expect(problemsOf(changes)).toEqual(expected.map((text) => expect.stringContaining(text)));
@@ -49,7 +63,10 @@ test('mirrors become prefixes, and the cluster is kept from the proxy', () => {
   const mirrors = [{ source: 'source.test/team', mirrors: ['mirror.test:5000/copy/team'] }];
   expect(hostsFiles({ mirrors }).get('source.test')).toContain('[host."https://mirror.test:5000/v2/copy"]');
   const networks = { machineNetworks: [], serviceNetworks: ['172.30.0.0/16'], clusterNetworks: [] };
-  const { NO_PROXY } = registryEnvironment({ networks, registries: { proxy: { httpProxy: 'http://proxy.test', noProxy: '.lab.test' } } });
+  const { NO_PROXY } = registryEnvironment({
+    networks,
+    registries: { proxy: { httpProxy: 'http://proxy.test', noProxy: '.lab.test' } },
+  });
   expect(NO_PROXY.split(',')).toEqual(expect.arrayContaining(['172.30.0.0/16', '.svc', '.lab.test']));
 });
 
@@ -60,5 +77,9 @@ test.each([
   const dir = scratch();
   writeFileSync(join(dir, 'hosts'), `[masters]\n127.0.0.1 ansible_port=1 ${variable}\n`);
   const { exitCode, report } = await slipwayJson(['create', 'cluster', '--dir', dir, '-i', join(dir, 'hosts')]);
-  expect([exitCode, report.causes[0].message, readdirSync(dir)]).toEqual([exit, expect.stringMatching(message), ['hosts']]);
+  expect([exitCode, report.causes[0].message, readdirSync(dir)]).toEqual([
+    exit,
+    expect.stringMatching(message),
+    ['hosts'],
+  ]);
 });
