@@ -17,10 +17,12 @@ const RUNS = Number(process.env.RUNS ?? 5);
 /** The tests' own fixtures, which are TypeScript. */
 async function loadFixtures(dir) {
   const files = ['test/support/api-server', 'test/support/cluster-objects', 'src/api/crds', 'src/api/resources'];
-  const outfile = join(dir, 'fixtures.cjs');
+  const outfile = join(dir, 'fixtures.mjs');
   const stdin = { contents: files.map((file) => `export * from './${file}.ts';`).join('\n'), resolveDir: '.' };
-  await build({ stdin, outfile, bundle: true, platform: 'node', logLevel: 'error' });
-  return (await import(outfile)).default;
+  const banner = { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" };
+  const define = { __filename: 'import.meta.url' };
+  await build({ stdin, outfile, banner, define, bundle: true, platform: 'node', format: 'esm', logLevel: 'error' });
+  return import(outfile);
 }
 
 async function populate(client, { Cluster, customResourceDefinitions, Crds, Machines, Namespaces, Nodes }) {

@@ -59,18 +59,17 @@ function Input({ name, title, choices, first }: Field & { first: string }): Reac
 
 /** The result, or why there is none. It is undefined while the search runs. */
 function useOutcome(query: string, round: number): Found | string | undefined {
-  const [outcome, setOutcome] = useState<Found | string>();
+  const [last, setLast] = useState<{ query: string; round: number; outcome: Found | string }>();
   useEffect(() => {
     const asking = new AbortController();
-    setOutcome(undefined);
     if (!query) return undefined;
     void fetch(`/api/search${query}`, { signal: asking.signal })
       .then((answer): Promise<Found | string> => (answer.ok ? answer.json() : answer.text()))
       .catch(() => "the console's server does not answer.")
-      .then((result) => asking.signal.aborted || setOutcome(result));
+      .then((outcome) => asking.signal.aborted || setLast({ query, round, outcome }));
     return () => asking.abort();
   }, [query, round]);
-  return outcome;
+  return last?.query === query && last.round === round ? last.outcome : undefined;
 }
 
 export function Search(): ReactNode {

@@ -59,24 +59,35 @@ function follow(url: string, onChange: (change: Partial<Scene>) => void, onLoss:
 
 /** The scene, kept current while the tab is in view. A browser allows a server six streams, so hidden tabs hold none. */
 export function useScene(wanted: boolean, withTimeline: boolean): Reception {
-  const [reception, setReception] = useState<Reception & { heardAt: number }>({ heardAt: Date.now() });
+  const [reception, setReception] = useState<Reception & { heardAt: number }>({ heardAt: 0 });
   const visible = useSyncExternalStore(onVisibility, () => !document.hidden);
   useEffect(() => {
     if (!wanted || !visible) return undefined;
-    const onLoss = (): void => setReception((last) => ({ ...last, lostAt: last.heardAt }));
-    // Back from a long time hidden, what is on the page is old until the stream says otherwise.
-    setReception((last) =>
-      last.scene && Date.now() - last.heardAt > SILENCE ? { ...last, lostAt: last.heardAt } : last,
+    /** Heartbeats vouch for the page only once this stream has brought a scene. */
+    let current = false;
+
+    function onChange(change: Partial<Scene>): void {
+      const heardAt = Date.now();
+      current ||= change.report !== undefined;
+      if (current) setReception(({ scene }) => ({ scene: { ...scene, ...change } as Scene, heardAt }));
+    }
+
+    function onLoss(): void {
+      current = false;
+      setReception((last) => ({ ...last, lostAt: last.heardAt }));
+    }
+
+    // After a long time hidden, what is on the page is old. The stream has a moment to replace it.
+    const cutoff = Date.now() - SILENCE;
+    const doubt = setTimeout(
+      () => setReception((last) => (last.scene && last.heardAt < cutoff ? { ...last, lostAt: last.heardAt } : last)),
+      RETRY,
     );
-    let whole = false;
-    const onChange = (change: Partial<Scene>): void => {
-      whole ||= change.report !== undefined;
-      if (whole) setReception(({ scene }) => ({ scene: { ...scene, ...change } as Scene, heardAt: Date.now() }));
+    const close = follow(`/api/scene${withTimeline ? '?timeline' : ''}`, onChange, onLoss);
+    return () => {
+      clearTimeout(doubt);
+      close();
     };
-    return follow(`/api/scene${withTimeline ? '?timeline' : ''}`, onChange, () => {
-      whole = false;
-      onLoss();
-    });
   }, [wanted, visible, withTimeline]);
   return reception;
 }
