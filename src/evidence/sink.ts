@@ -1,5 +1,7 @@
 import type { CiRecord } from './ci/ci-record.ts';
 
+import type { EtcdMemberFact } from '../health/snapshot.ts';
+
 /** What every reader feeds. The order of calls matters only in that a later word on an object replaces an earlier one. */
 export interface EvidenceSink {
   /** Takes JUnit and intervals files. Without it they are text. */
@@ -17,6 +19,8 @@ export interface EvidenceSink {
   capturedAt(ms: number): void;
   /** Something that could not be read, as a phrase for the report. */
   unchecked(what: string): void;
+  /** What a master's agent says of a voting member of etcd. */
+  etcdMember(fact: EtcdMemberFact): void;
   /** The API server is down, or refuses the credentials. */
   unreachable(server: string, reason: string): void;
 }

@@ -1,6 +1,6 @@
 import type { Manifest } from '../api/meta.ts';
 import { MACHINE_NAMESPACE } from '../api/names.ts';
-import type { Snapshot } from '../health/snapshot.ts';
+import type { EtcdMemberFact, Snapshot } from '../health/snapshot.ts';
 import { FactStore } from './fact-store.ts';
 import { readObject } from './objects/read-object.ts';
 import type { EvidenceSink } from './sink.ts';
@@ -37,8 +37,16 @@ export class SnapshotBuilder implements EvidenceSink {
     this.#store.unchecked.add(what);
   }
 
+  etcdMember(fact: EtcdMemberFact): void {
+    this.#store.add('etcdMembers', fact);
+  }
+
   unreachable(server: string, reason: string): void {
     this.#store.set({ unreachable: { server, reason } });
+  }
+
+  get isUnreachable(): boolean {
+    return this.#store.settings.unreachable !== undefined;
   }
 
   build(): Snapshot {

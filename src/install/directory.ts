@@ -39,6 +39,8 @@ export class ClusterDirectory {
   readonly password: string;
   readonly metadata: string;
   readonly installLog: string;
+  /** Those that the user took. They outlast the cluster. */
+  readonly backups: string;
   readonly state: string;
   readonly recordFile: string;
   readonly logs: string;
@@ -56,6 +58,7 @@ export class ClusterDirectory {
     this.password = join(this.path, 'auth', 'kubeadmin-password');
     this.metadata = join(this.path, 'metadata.json');
     this.installLog = join(this.path, '.openshift_install.log');
+    this.backups = join(this.path, 'backups');
     this.state = join(this.path, 'state');
     this.recordFile = join(this.state, 'cluster.json');
     this.logs = join(this.state, 'logs');
@@ -66,12 +69,15 @@ export class ClusterDirectory {
     this.platform = new PlatformStore(join(this.state, 'platform'));
   }
 
-  /** The directory of an existing cluster: this one, or else its rehearsal. */
+  /** The directory that holds a cluster: this one, or else its rehearsal. If neither does, it is this one. */
+  static existingOrNew(path: string): ClusterDirectory {
+    const [own, rehearsal] = [new ClusterDirectory(path), new ClusterDirectory(join(path, REHEARSAL))];
+    return !existsSync(own.recordFile) && existsSync(rehearsal.recordFile) ? rehearsal : own;
+  }
+
   static existing(path: string): ClusterDirectory {
-    const found = [path, join(path, REHEARSAL)]
-      .map((candidate) => new ClusterDirectory(candidate))
-      .find((dir) => existsSync(dir.recordFile));
-    if (found) return found;
+    const found = ClusterDirectory.existingOrNew(path);
+    if (existsSync(found.recordFile)) return found;
     throw new SlipwayError('NoCluster', `${resolve(path)} holds no cluster that Slipway made`);
   }
 

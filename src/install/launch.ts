@@ -99,7 +99,12 @@ export interface Launched {
 }
 
 /** Makes whatever the cluster lacks on disk, and starts its platform unless that runs. Safe to repeat from any point. */
-export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDir: string): Promise<Launched> {
+export async function launch(
+  dir: ClusterDirectory,
+  record: ClusterRecord,
+  binDir: string,
+  needsMaster = false,
+): Promise<Launched> {
   const owner = dir.owner(record);
   const running = findDaemons(owner);
   const isUp = running.has(PLATFORM_DAEMON);
@@ -110,7 +115,7 @@ export async function launch(dir: ClusterDirectory, record: ClusterRecord, binDi
   if (isNew) await ensureClusterKeys(pkiDir(dataDir));
   const { cert: ca } = await readAuthority(pkiDir(dataDir), 'ca');
   await dir.platform.saveSettings(platformSettings(record, binDir, ca));
-  const joinSecrets = isNew ? await makeFirstMaster(dir, record) : [];
+  const joinSecrets = isNew || needsMaster ? await makeFirstMaster(dir, record) : [];
 
   if (!isUp) await forgetBootFailure(dir, record);
   const startedAt = isUp ? undefined : Date.now();

@@ -8,12 +8,13 @@ import { watchingPlatform } from './platform-watch.ts';
 
 export const LOCAL_TIMEOUT = 5 * MINUTE;
 
-export function localPlatform(dir: ClusterDirectory, record: ClusterRecord): Platform {
+/** `needsMaster` makes the first master again, for a restore. */
+export function localPlatform(dir: ClusterDirectory, record: ClusterRecord, needsMaster = false): Platform {
   let joinSecrets: readonly Manifest[] = [];
   return {
     timeout: LOCAL_TIMEOUT,
     async launch(binDir) {
-      const launched = await launch(dir, record, binDir);
+      const launched = await launch(dir, record, binDir, needsMaster);
       joinSecrets = launched.joinSecrets;
       return launched;
     },

@@ -41,13 +41,14 @@ function machineSpec({ additionalNetworks, instanceType }: Pool): NonNullable<Ma
   };
 }
 
+/** A Machine of the pool that belongs to no MachineSet. */
+export function loneMachine(record: ClusterRecord, role: Role, name: string): Manifest & Machine {
+  const metadata = { namespace: MACHINE_NAMESPACE, name, labels: machineLabels(record, role) };
+  return manifestOf(api.Machines, metadata, { spec: machineSpec(record.plan[`${role}s`]) });
+}
+
 export function masterMachine(record: ClusterRecord, index: number): Manifest & Machine {
-  const metadata = {
-    namespace: MACHINE_NAMESPACE,
-    name: `${record.infraID}-master-${index}`,
-    labels: machineLabels(record, 'master'),
-  };
-  return manifestOf(api.Machines, metadata, { spec: machineSpec(record.plan.masters) });
+  return loneMachine(record, 'master', `${record.infraID}-master-${index}`);
 }
 
 function workerSet(record: ClusterRecord): Manifest {

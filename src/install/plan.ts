@@ -37,6 +37,8 @@ export interface ClusterPlan {
   readonly faults: readonly PlannedFault[];
   /** The name or address by which users reach the API on their own hosts, if not by the first master's. */
   readonly apiHost?: string;
+  /** An address that the masters hold for the API. It is then the `apiHost` too. */
+  readonly apiVIP?: string;
 }
 
 /** A setting that this run does not carry out as written. */

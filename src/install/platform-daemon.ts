@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { controlPlaneServices } from '../node/control-plane/services.ts';
+import { keepUp } from '../node/control-plane/upkeep.ts';
 import type { Workload } from '../node/simulated/pods.ts';
 import { supervise } from '../node/supervisor.ts';
 import { HostReleases } from '../node/update/host-releases.ts';
@@ -33,7 +34,7 @@ export interface PlatformRun {
 /** One real control plane on loopback, and a simulated kubelet for each machine. */
 async function runSimulated({ dir, record, platform, log, signal }: PlatformRun, workload: Workload): Promise<void> {
   const { binDir, ports, apiNames, networks, server, ca } = platform;
-  const services = await controlPlaneServices({
+  const config = {
     dataDir: dir.controlPlane,
     binDir,
     address: LOOPBACK,
@@ -42,7 +43,9 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
     networks,
     egressSocket: EGRESS_SOCKET,
     operatorArgs: [`--platform=${dir.platform.dir}`],
-  });
+    backupDir: dir.platform.backups,
+  };
+  const services = await controlPlaneServices(config);
   // A socket's path is short, and the directory's may not be.
   process.chdir(dir.controlPlane);
   await refuseEgress(EGRESS_SOCKET, signal);
@@ -66,7 +69,11 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
       signal,
     });
   };
-  await Promise.all([supervise(releases.follow(services), supervisor, signal), hosts()]);
+  await Promise.all([
+    supervise(releases.follow(services), supervisor, signal),
+    hosts(),
+    keepUp(config, undefined, { log, signal }),
+  ]);
 }
 
 /** Hosts in Linux namespaces, of which the masters run the control plane. */

@@ -35,6 +35,7 @@ function fixedSettings({
   workers,
   networking,
   apiHost,
+  apiVIP,
 }: ClusterPlan): Record<string, unknown> {
   return {
     'metadata.name': name,
@@ -46,6 +47,7 @@ function fixedSettings({
     'compute[0].platform': { ...workers, replicas: undefined },
     networking,
     'platform.none': apiHost,
+    'platform.none.apiVIPs': apiVIP,
   };
 }
 
@@ -67,7 +69,7 @@ function refuseChanges(
 }
 
 /** `destroy` removes these, so they must be ours from the start. */
-async function refuseForeignFiles(dir: ClusterDirectory): Promise<void> {
+export async function refuseForeignFiles(dir: ClusterDirectory): Promise<void> {
   const inState = (await listFolder(dir.state))
     .filter((name) => !name.startsWith('cluster.json.'))
     .map((name) => join(dir.state, name));

@@ -25,7 +25,7 @@ export async function untilAnswering(client: Client, signal: AbortSignal, path =
 }
 
 /** A health endpoint lists every check that it makes; only those that failed are news. */
-function failedChecks(error: unknown): string {
+export function failedChecks(error: unknown): string {
   const message = messageOf(error);
   return message.match(/(?<=\[-\])[^\n]+/g)?.join('; ') ?? message;
 }

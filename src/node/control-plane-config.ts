@@ -15,7 +15,13 @@ export interface ControlPlaneConfig {
   readonly apiPort: number;
   /** Every other name and address by which clients reach the API server, such as a load balancer's. */
   readonly apiNames: readonly string[];
+  /** A free IPv4 address in the masters' network. One live master holds it, and it leads to a ready API server. */
+  readonly apiVIP?: string;
   readonly networks: ClusterNetworks;
+  /** Where scheduled backups go, in place of `backups/` in `dataDir`. Masters may share it. */
+  readonly backupDir?: string;
+  /** How long the control plane's and real kubelets' certificates last, in milliseconds, if not a year. */
+  readonly certificateLifetime?: number;
   /** A Unix socket in `dataDir` that takes all of the API server's traffic to nodes, pods and Services. */
   readonly egressSocket?: string;
   /** Arguments for `slipway operator`, beside its credentials. */

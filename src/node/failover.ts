@@ -71,8 +71,11 @@ export class Failover {
     for (const server of new Set([this.#current, ...(await this.#candidates())])) {
       const upstream = server && server !== first && (await open(server).catch(() => undefined));
       if (!upstream) continue;
-      if (port === undefined) this.#use(server);
-      return upstream;
+      if (port === undefined && this.#current === first) this.#use(server);
+      if (port !== undefined || this.#current === server) return upstream;
+      // Another connection has chosen meanwhile, and the two must not keep cutting each other off.
+      upstream.destroy();
+      return this.#connect(port);
     }
     throw new Error('no master answers');
   }

@@ -47,7 +47,7 @@ function allOperators(
   site: Site | undefined,
 ): Operator[] {
   return [
-    ...[etcdOperator(connection, provider, site?.masters), ...controlPlaneOperators()].map((operator) =>
+    ...[etcdOperator(connection, provider, site?.masters), ...controlPlaneOperators(connection)].map((operator) =>
       withRollout(operator, release),
     ),
     machineApiOperator(provider),

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { Extension, JsonName } from '@peculiar/x509';
+import type { Extension, JsonName, PublicKeyType } from '@peculiar/x509';
 import { DAY, HOUR } from '../system/duration.ts';
 import { ALGORITHM, importKey, newKey, x509 } from './x509.ts';
 
@@ -18,6 +18,7 @@ export interface Subject {
   readonly servesOnly?: boolean;
 }
 
+/** Of authorities, and of what nobody renews, such as the administrator's certificate. */
 export const LIFETIME = 3650 * DAY;
 
 function nameOf({ name, groups = [] }: Subject): JsonName {
@@ -29,9 +30,9 @@ function hostExtensions({ hosts = [] }: Subject): Extension[] {
   return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
 }
 
-/** It starts an hour back, for hosts whose clocks lag. */
-function validity(): { notBefore: Date; notAfter: Date } {
-  return { notBefore: new Date(Date.now() - HOUR), notAfter: new Date(Date.now() + LIFETIME) };
+/** It starts up to an hour back, for hosts whose clocks lag. */
+function validity(lifetime = LIFETIME): { notBefore: Date; notAfter: Date } {
+  return { notBefore: new Date(Date.now() - Math.min(HOUR, lifetime / 10)), notAfter: new Date(Date.now() + lifetime) };
 }
 
 export async function createAuthority(name: string): Promise<KeyPair> {
@@ -50,15 +51,29 @@ export async function createAuthority(name: string): Promise<KeyPair> {
   return { cert: `${cert.toString('pem')}\n`, key: pem };
 }
 
-export async function issue(authority: KeyPair, subject: Subject): Promise<KeyPair> {
-  const issuer = new x509.X509Certificate(authority.cert);
+export async function issue(authority: KeyPair, subject: Subject, lifetime?: number): Promise<KeyPair> {
   const { keys, pem } = await newKey();
+  return { cert: await certify(authority, subject, keys.publicKey, lifetime), key: pem };
+}
+
+/** A new certificate for the key of an old one. */
+export function reissue(authority: KeyPair, subject: Subject, oldCert: string, lifetime: number): Promise<string> {
+  return certify(authority, subject, new x509.X509Certificate(oldCert).publicKey, lifetime);
+}
+
+async function certify(
+  authority: KeyPair,
+  subject: Subject,
+  publicKey: PublicKeyType,
+  lifetime?: number,
+): Promise<string> {
+  const issuer = new x509.X509Certificate(authority.cert);
   const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
   const cert = await x509.X509CertificateGenerator.create({
-    ...validity(),
+    ...validity(lifetime),
     subject: nameOf(subject),
     issuer: issuer.subjectName,
-    publicKey: keys.publicKey,
+    publicKey,
     signingKey: await importKey(authority.key),
     signingAlgorithm: ALGORITHM,
     extensions: [
@@ -72,7 +87,7 @@ export async function issue(authority: KeyPair, subject: Subject): Promise<KeyPa
       ...hostExtensions(subject),
     ],
   });
-  return { cert: `${cert.toString('pem')}\n`, key: pem };
+  return `${cert.toString('pem')}\n`;
 }
 
 /** A new key, and a request to have it signed. */

@@ -22,7 +22,7 @@ export async function startApiServer() {
   const api = await freePorts(1);
   const networks = { machineNetworks: [], serviceNetworks: ['172.30.0.0/16'], clusterNetworks: [] };
   await ensureClusterKeys(pkiDir(dataDir));
-  const services = await controlPlaneServices({
+  const config = {
     dataDir,
     binDir,
     address: '127.0.0.1',
@@ -30,7 +30,8 @@ export async function startApiServer() {
     apiNames: [],
     networks,
     operatorArgs: [],
-  });
+  };
+  const services = await controlPlaneServices(config);
   const start = ({ command, args }) => spawn(command, args, { cwd: dataDir, stdio: 'ignore' });
   const kill = async (child) => child.kill('SIGKILL') && (await once(child, 'exit'));
   const children = services.slice(0, 2).map(start);
@@ -44,6 +45,7 @@ export async function startApiServer() {
   const client = new Client(connection);
   await untilAnswering(client, signal);
   return {
+    config,
     client,
     connection,
     connect,

@@ -2,7 +2,6 @@ import { basename, resolve } from 'node:path';
 import { renderJunit } from '../../console/report/junit.ts';
 import { renderText } from '../../console/report/text.ts';
 import { readPaths } from '../../evidence/files/read-paths.ts';
-import type { EvidenceSink } from '../../evidence/sink.ts';
 import { SnapshotBuilder } from '../../evidence/snapshot-builder.ts';
 import { examine, type Judgement, NO_EVIDENCE } from '../../health/judge.ts';
 import { Exit, SlipwayError } from '../../system/errors.ts';
@@ -21,12 +20,15 @@ export interface DiagnoseOptions extends Input {
 }
 
 /** The client is loaded only here, since it takes longer to load than a paste takes to diagnose. */
-async function readLive(options: TargetOptions, sink: EvidenceSink): Promise<void> {
+async function readLive(options: TargetOptions, sink: SnapshotBuilder): Promise<void> {
   const [{ connectTo }, { readCluster }] = await Promise.all([
     import('../target.ts'),
     import('../../evidence/live/read-cluster.ts'),
   ]);
-  await readCluster(await connectTo(options), sink);
+  const connection = await connectTo(options);
+  await readCluster(connection, sink);
+  if (options.dir !== undefined && sink.isUnreachable)
+    await (await import('../../install/master-agents.ts')).readAgents(options.dir, connection, sink);
 }
 
 /** For the head of a page. */

@@ -113,3 +113,19 @@ export function joinBundle(name: string, options: Shared & JoinBundleOptions): P
 export function fault(action: PowerRequest['action'], machine: string, options: OnDirectory): Promise<void> {
   return run(options, ({ signal }) => injectFault(options.dir, action, machine, signal));
 }
+
+export function backup(options: OnDirectory & { dest?: string }): Promise<void> {
+  return run(options, async (context) =>
+    (await import('../../install/backup/take.ts')).takeBackup(options.dir, options.dest, context),
+  );
+}
+
+export function restore(
+  file: string | undefined,
+  options: OnDirectory & BringUpOptions & { inventory?: string; yes?: boolean },
+): Promise<void> {
+  return run(options, async (context) => {
+    const ask = (consequence: string): Promise<void> => confirm(consequence, options, context.signal);
+    return (await import('../../install/backup/restore.ts')).restore(file, { ...options, confirm: ask }, context);
+  });
+}

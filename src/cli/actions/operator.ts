@@ -4,8 +4,10 @@ import { ClusterDirectory } from '../../install/directory.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { runOperators } from '../../operators/run.ts';
 import { type HostsSite, hostsSite, localSite, type Site } from '../../operators/site.ts';
+import { untilAged } from '../../pki/expiry.ts';
 import { PlatformStore } from '../../providers/local/store.ts';
 import { Exit, SlipwayError } from '../../system/errors.ts';
+import { scoped } from '../../system/waiting.ts';
 import { interruption } from '../interrupt.ts';
 import { connectTo, type TargetOptions } from '../target.ts';
 
@@ -38,5 +40,9 @@ async function connectionOf({ supervised, ...target }: Options): Promise<Connect
 export async function operator(options: Options): Promise<void> {
   const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const supervised = options.supervised !== undefined;
-  await runOperators({ connection, site, supervised, only: options.only, log: pino() }, interruption());
+  await scoped(interruption(), undefined, (signal, end) => {
+    // By then the agent has issued a new certificate, with which it starts this process again.
+    if (supervised && connection.cert) void untilAged(connection.cert, 3 / 4, signal).then(end);
+    return runOperators({ connection, site, supervised, only: options.only, log: pino() }, signal);
+  });
 }

@@ -77,6 +77,18 @@ export function addInstallCommands(program: Command): void {
   const cluster = onDirectory(destroy, 'cluster', 'remove all that the cluster owns');
   action(cluster.option('--yes', 'do not ask (a local cluster never does)'), (actions) => actions.destroy);
 
+  const backup = onDirectory(program, 'backup', "write a verified backup of etcd and the cluster's keys");
+  action(
+    backup.option('--dest <file>', 'the file to write (default: a new one in <dir>/backups)'),
+    (actions) => actions.backup,
+  );
+  const restore = starting(onDirectory(program, 'restore', 'bring a cluster back from a backup, on fresh masters'));
+  restore
+    .argument('[file]', "the backup (default: the directory's newest)")
+    .option('-i, --inventory <path>', 'on your own hosts, the inventory that names the masters to restore onto')
+    .option('--yes', 'do not ask');
+  action(restore, (actions) => actions.restore);
+
   const fault = onDirectory(program, 'fault', 'power a local machine off or on, or reboot it');
   fault
     .addArgument(fault.createArgument('<action>').choices(['power-off', 'power-on', 'reboot']))

@@ -150,6 +150,7 @@ function apiFindings({ snapshot: { unreachable } }: Situation): Finding[] {
       objects: [],
       evidence: [cite({ source: unreachable.server }, unreachable.reason)],
       breaks: ['api', 'status'],
+      needs: ['code:EtcdQuorumLost'],
     },
   ];
 }

@@ -34,10 +34,20 @@ export function withHostCounts(pools: Pools, counts: HostCounts, findings: Findi
   return { master: counted('master'), worker: counted('worker') };
 }
 
-export function planNone(
-  { apiLoadBalancer }: NonNullable<NonNullable<InstallConfig['platform']>['none']>,
-  { machineNetworks, findings }: PlatformContext,
-): PlatformPlan {
+type NoneConfig = NonNullable<NonNullable<InstallConfig['platform']>['none']>;
+
+function planVip({ apiVIPs, apiLoadBalancer }: NoneConfig, findings: Findings): string | undefined {
+  const [vip, other] = itemsOf(apiVIPs, [...PATH, 'apiVIPs']);
+  if (!vip) return undefined;
+  if (!isIPv4(vip.item)) findings.error(vip.path, invalid(vip.item, 'must be an IPv4 address'));
+  if (other) findings.error(other.path, forbidden('there can be only one, since real nodes have no IPv6 yet'));
+  if (apiLoadBalancer !== undefined) findings.error(vip.path, forbidden('give apiVIPs or apiLoadBalancer, not both'));
+  if (findings.rehearse) findings.remark('not-exercised', vip.path, 'a rehearsal listens on loopback');
+  return vip.item;
+}
+
+export function planNone(none: NoneConfig, { machineNetworks, findings }: PlatformContext): PlatformPlan {
+  const [{ apiLoadBalancer }, apiVIP] = [none, planVip(none, findings)];
   if (apiLoadBalancer !== undefined && !isIPv4(apiLoadBalancer) && subdomainFault(apiLoadBalancer, 253)) {
     findings.error(
       [...PATH, 'apiLoadBalancer'],
@@ -46,7 +56,7 @@ export function planNone(
   }
   if (machineNetworks.some(({ family }) => family === 'IPv6'))
     findings.refuse(['networking', 'machineNetwork'], forbidden('real nodes have no IPv6 yet'));
-  if (!findings.rehearse) return { nodes: 'real', apiHost: apiLoadBalancer };
+  if (!findings.rehearse) return { nodes: 'real', apiHost: apiLoadBalancer ?? apiVIP, apiVIP };
   if (apiLoadBalancer !== undefined)
     findings.remark('not-exercised', [...PATH, 'apiLoadBalancer'], 'a rehearsal listens on loopback');
   return {};

@@ -42,7 +42,7 @@ function planCluster(
   const pools = hosts ? withHostCounts(written, hosts, findings) : written;
   const networks = readNetworks(config.networking ?? {}, findings);
   const specifics = planPlatform(config, platform, { pools, machineNetworks: networks.machine, findings });
-  const { nodes = 'simulated', faults = [], apiHost } = specifics;
+  const { nodes = 'simulated', faults = [], apiHost, apiVIP } = specifics;
   checkSettings(config, pools, nodes === 'real' && platform === 'none' ? 'hosts' : nodes, findings);
 
   const planPool = (role: Role): Pool => ({
@@ -73,6 +73,7 @@ function planCluster(
         : networking,
     faults,
     ...(apiHost === undefined ? {} : { apiHost }),
+    ...(apiVIP === undefined ? {} : { apiVIP }),
   };
 }
 

@@ -19,7 +19,7 @@ export interface PlatformContext {
 
 /** What a platform's settings add to the plan. */
 export interface PlatformPlan
-  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost'>>,
+  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP'>>,
     Partial<Record<Role, Partial<Pool>>> {}
 
 export function choosePlatform(

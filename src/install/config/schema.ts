@@ -162,7 +162,7 @@ export const installConfigSchema = fields({
   networking,
   platform: fields({
     local: localPlatform,
-    none: fields({ apiLoadBalancer: text }),
+    none: fields({ apiLoadBalancer: text, apiVIPs: listOf(text) }),
     baremetal: bareMetalPlatform,
     openstack: openStackPlatform,
     ...each(UNCHECKED_PLATFORMS, opaque),

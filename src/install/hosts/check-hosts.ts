@@ -26,6 +26,7 @@ export interface HostCheck {
   readonly networking: ClusterPlan['networking'];
   /** The hosts of earlier runs. */
   readonly known: readonly Host[];
+  readonly apiVIP?: string;
   readonly log: Log;
   readonly signal: AbortSignal;
 }
@@ -133,7 +134,7 @@ async function survey(entry: ClusterHost, libraries: readonly string[], check: H
 }
 
 /** What is wrong only beside the other hosts, or beside what the cluster already knows of this one. */
-function addJointProblems(surveyed: readonly Surveyed[], known: readonly Host[]): void {
+function addJointProblems(surveyed: readonly Surveyed[], { known, apiVIP }: HostCheck): void {
   const owners = new Map<string, string>();
   const first = surveyed.find(({ cidr }) => cidr !== undefined)?.host;
   for (const { entry, host, cidr, problems } of surveyed) {
@@ -147,6 +148,9 @@ function addJointProblems(surveyed: readonly Surveyed[], known: readonly Host[])
         `is in subnet ${cidr}, and ${first.nodeName} (${first.address}) is not: pod traffic is routed directly, so all hosts must share one`,
       );
     }
+    if (apiVIP === host.address) problems.push(`has the address ${apiVIP}, so that cannot be in apiVIPs`);
+    if (apiVIP && cidr && host.role === 'master' && !contains(cidr, apiVIP))
+      problems.push(`is on ${cidr}, and cannot hold ${apiVIP} of apiVIPs, which is outside it`);
     const before = known.find(({ nodeName, address }) => nodeName === host.nodeName || address === host.address);
     const describe = ({ role, nodeName, address }: Host): string => `${role} ${nodeName} at ${address}`;
     if (before && host.installed && describe(before) !== describe(host))
@@ -158,7 +162,7 @@ function addJointProblems(surveyed: readonly Surveyed[], known: readonly Host[])
 export async function checkHosts(entries: readonly ClusterHost[], check: HostCheck): Promise<CheckedHost[]> {
   const libraries = (await withLibraries(process.execPath)).slice(1).map((path) => basename(path));
   const surveyed = await pMap(entries, (entry) => survey(entry, libraries, check), PARALLEL);
-  addJointProblems(surveyed, check.known);
+  addJointProblems(surveyed, check);
   const problems = surveyed.flatMap(({ entry: { file, line, name }, problems: found }) =>
     found.map((problem) => ({ file, line, path: '', message: `host ${name} ${problem}` })),
   );

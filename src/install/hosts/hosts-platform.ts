@@ -1,4 +1,5 @@
 // Platform `none`: the installer is the only one that can reach the hosts, so it puts the agent on each.
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { MAX_FAIL_PERCENTAGE } from '../../api/node-updates.ts';
@@ -18,6 +19,7 @@ import { readText, writePrivate } from '../../system/files.ts';
 import { pause, scoped } from '../../system/waiting.ts';
 import { adminAccess } from '../admin-access.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
+import { forgetMachine } from '../forget-machine.ts';
 import type { ClusterHosts } from '../inventory/cluster-hosts.ts';
 import type { Platform } from '../platform.ts';
 import { HOPELESS } from '../platform-watch.ts';
@@ -45,15 +47,19 @@ export class HostsPlatform implements Platform {
   readonly #run: Run;
   /** The hosts that this run is waiting for. */
   readonly #starting = new Set<CheckedHost>();
+  readonly #restore: string | undefined;
   #founder: CheckedHost | undefined;
 
+  /** `restore` is a folder with what a fresh first master needs in order to start from a backup. */
   constructor(
     dir: ClusterDirectory,
     record: ClusterRecord,
     hosts: readonly CheckedHost[],
     rollouts: ClusterHosts['upgrade'],
     run: Run,
+    restore?: string,
   ) {
+    this.#restore = restore;
     this.#dir = dir;
     this.#record = record;
     this.#hosts = hosts;
@@ -63,20 +69,21 @@ export class HostsPlatform implements Platform {
 
   async launch(binDir: string): ReturnType<Platform['launch']> {
     const [dir, record] = [this.#dir, this.#record];
-    if (Object.keys(record.applied).length === 0) {
+    if (Object.keys(record.applied).length === 0 || this.#restore) {
       await ensureClusterKeys(pkiDir(dir.controlPlane));
       this.#founder = this.#hosts.find(({ role }) => role === 'master');
     }
     if (this.#founder && !this.#founder.installed) {
       // With the keys and no etcd data, a host founds a cluster. The other masters fetch them from it.
-      const keys = join(dir.scratch, 'keys');
-      await writeClusterKeys(keys, await readClusterKeys(pkiDir(dir.controlPlane)));
-      const extra = new Map(await filesUnder(keys, pkiDir(HostPath.data)));
+      const data = this.#restore ?? join(dir.scratch, 'data');
+      await writeClusterKeys(pkiDir(data), await readClusterKeys(pkiDir(dir.controlPlane)));
+      const extra = new Map(await filesUnder(data, HostPath.data));
       await this.#install(
         this.#founder,
         { token: await firstToken(dir), release: record.release, binDir, extra },
         this.#run.signal,
       );
+      await rm(data, { recursive: true });
     }
     if (this.#founder) this.#starting.add(this.#founder);
     return { connection: await adminAccess(dir, record) };
@@ -161,7 +168,9 @@ export class HostsPlatform implements Platform {
     const wiped = !host.installed && host !== this.#founder && machine.status?.nodeRef !== undefined;
     if (!wiped && !machine.metadata.deletionTimestamp) return true;
     this.#run.log.info(`Waiting for the old Machine of ${host.nodeName} to be removed`);
-    await client.delete(Machines, machine.metadata);
+    // The quorum hook would wait for a replacement, which this very host is. Its etcd member is renewed when it joins.
+    if (wiped && host.role === 'master') await forgetMachine(client, machine);
+    else await client.delete(Machines, machine.metadata);
     while (await client.get(Machines, machineName(host))) {
       signal.throwIfAborted();
       await pause(SECOND, signal);

@@ -75,6 +75,7 @@ export async function agentConfig(
       ? masterConfig({
           address: host.address,
           apiNames: apiNames(record),
+          apiVIP: record.plan.apiVIP,
           networks,
           operatorArgs: [`--on-hosts=${JSON.stringify(site)}`],
         })

@@ -50,7 +50,7 @@ export async function prepareHosts(
   if (phase === 'launched') await refuseOtherRegistries(dir, registries);
   run.log.info(`Checking ${inventory.hosts.length} host(s)`);
   const checked = await run.log.stage('Host Checks', () =>
-    checkHosts(inventory.hosts, { clusterID, networking: plan.networking, known, ...run }),
+    checkHosts(inventory.hosts, { clusterID, networking: plan.networking, apiVIP: plan.apiVIP, known, ...run }),
   );
 
   // One that has left the inventory stays on record, so that `destroy` still cleans it.

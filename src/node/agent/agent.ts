@@ -18,7 +18,7 @@ import { nodeLacks, refuseIfLacking } from './programs.ts';
 /** Makes this host a node until the signal aborts. What it has started keeps running, for the next agent to adopt. */
 export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal): Promise<void> {
   refuseIfLacking(nodeLacks());
-  const relay = new ApiRelay(given.join, log, signal);
+  const relay = new ApiRelay(given, log, signal);
   const config = { ...given, join: { ...given.join, server: relay.url } };
   const member = config.controlPlane && new Member(config.join, config.controlPlane, relay);
   const images = new ImageLoader(log);
@@ -26,7 +26,7 @@ export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal
   const services = [
     ...(member ? await controlPlaneServices(member.config, member) : []),
     containerdService(config),
-    kubeletService(config, images),
+    kubeletService(config, images, relay),
     kubeProxyService(config, network.isAllocated),
     dnsService(),
   ];

@@ -16,6 +16,7 @@ import { Bell, pause, scoped } from '../../system/waiting.ts';
 import { MasterPort } from '../control-plane-config.ts';
 import { Failover } from '../failover.ts';
 import type { JoinConfig } from '../join-config.ts';
+import type { AgentConfig } from './config.ts';
 import { HostPath } from './layout.ts';
 
 const RELAY_PORT = 6445;
@@ -30,11 +31,11 @@ export class ApiRelay {
   readonly #signal: AbortSignal;
   readonly #failover: Failover;
 
-  constructor(config: JoinConfig, log: Log, signal: AbortSignal) {
-    this.#join = config;
+  constructor({ join, controlPlane }: AgentConfig, log: Log, signal: AbortSignal) {
+    this.#join = { ...join, masters: [...(join.masters ?? []), ...(controlPlane ? [controlPlane.address] : [])] };
     this.#log = log;
     this.#signal = signal;
-    this.#failover = new Failover({ servers: () => this.#servers(), ca: config.ca, log, signal });
+    this.#failover = new Failover({ servers: () => this.#servers(), ca: join.ca, log, signal });
   }
 
   async run(): Promise<void> {

@@ -4,10 +4,11 @@ import { kubeconfigText } from '../../kube/kubeconfig-text.ts';
 import { writeJson, writePrivate } from '../../system/files.ts';
 import type { JoinConfig } from '../join-config.ts';
 import type { Service } from '../supervisor.ts';
+import type { ApiRelay } from './api-relay.ts';
 import type { AgentConfig } from './config.ts';
 import { CLUSTER_DOMAIN, DNS_ADDRESS } from './dns.ts';
 import type { ImageLoader } from './image-loader.ts';
-import { joinCluster } from './joining.ts';
+import { joinCluster, renewIfExpired } from './joining.ts';
 import { HostPath } from './layout.ts';
 
 /** With systemd-resolved, the usual file names a loopback address, which is of no use in a pod. */
@@ -55,7 +56,7 @@ export function kubeletArgs({ nodeName, nodeIPs, labels }: JoinConfig): string[]
   ];
 }
 
-export function kubeletService(config: AgentConfig, images: ImageLoader): Service {
+export function kubeletService(config: AgentConfig, images: ImageLoader, relay: ApiRelay): Service {
   const { server, ca, token } = config.join;
   return {
     name: 'kubelet',
@@ -71,6 +72,7 @@ export function kubeletService(config: AgentConfig, images: ImageLoader): Servic
         writeJson(HostPath.kubeletConfig, kubeletConfig(config)),
       ]);
       await joinCluster(config.join, signal);
+      await renewIfExpired(config.join, relay, signal);
       await images.loaded(signal);
     },
   };

@@ -1,10 +1,13 @@
 // What a master's agent answers on its own port, which works while etcd and the API do not.
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import type { ClusterKeys } from '../../pki/cluster-keys.ts';
 import { SECOND } from '../../system/duration.ts';
 import { httpsUrl } from '../../system/urls.ts';
 import { MasterPort } from '../control-plane-config.ts';
 import type { ServiceFailure } from '../supervisor.ts';
-import { callJson, type Identity } from './call.ts';
+import { SNAPSHOT_TIMEOUT } from './backup/snapshot.ts';
+import { callJson, exchange, type Identity } from './call.ts';
 import type { Peer } from './etcd-client.ts';
 
 export interface MasterStatus {
@@ -38,6 +41,19 @@ export class AgentClient {
   /** For the node of a master Machine. */
   keys(host: string): Promise<ClusterKeys> {
     return this.#get(host, 'keys');
+  }
+
+  /** For a node whose certificate has expired: a new one for the same key. */
+  async renewal(host: string): Promise<string> {
+    return (await this.#get<{ cert: string }>(host, 'renewal')).cert;
+  }
+
+  /** For administrators. */
+  saveSnapshot(host: string, file: string): Promise<void> {
+    const options = { timeoutMs: SNAPSHOT_TIMEOUT, signal: this.#signal };
+    return exchange(`${httpsUrl(host, MasterPort.agent)}/snapshot`, this.#identity, options, (answer) =>
+      pipeline(answer, createWriteStream(file, { mode: 0o600 })),
+    );
   }
 
   #get<T>(host: string, path: string): Promise<T> {

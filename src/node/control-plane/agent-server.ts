@@ -1,29 +1,44 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
-import type { TLSSocket } from 'node:tls';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createSecureContext, type PeerCertificate, type SecureContext, type TLSSocket } from 'node:tls';
+import { callbackify } from 'node:util';
 import { messageOf } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
 import { type ControlPlaneConfig, MasterPort } from '../control-plane-config.ts';
 import { pkiDir } from './credentials.ts';
 
-/** Who asks, by a current certificate from the cluster's authority. */
+/** Who asks, by a certificate from the cluster's authority whose key they have proved to hold. */
 export interface Caller {
   readonly name: string;
   readonly groups: readonly string[];
+  readonly cert: string;
+  /** If not, the certificate is good for nothing but its own renewal. */
+  readonly isCurrent: boolean;
+  readonly address: string;
 }
 
 export class Forbidden extends Error {}
 
-/** Gives the answer, or throws `Forbidden`. */
+/** Gives the answer, as JSON or as a stream, or throws `Forbidden`. */
 export type Route = (caller: Caller) => Promise<object>;
 
-function callerOf(socket: TLSSocket): Caller {
-  if (!socket.authorized) throw new Forbidden("this needs a current certificate from the cluster's authority");
-  const { CN, O } = socket.getPeerCertificate().subject;
-  return { name: String(CN), groups: [O ?? []].flat() };
+function callerOf(socket: TLSSocket, authority: X509Certificate): Caller {
+  const { raw, subject } = socket.getPeerCertificate() as Partial<PeerCertificate>;
+  const cert = raw && new X509Certificate(raw);
+  if (!cert?.verify(authority.publicKey)) throw new Forbidden("this needs a certificate from the cluster's authority");
+  return {
+    name: String(subject?.CN),
+    groups: [subject?.O ?? []].flat(),
+    cert: cert.toString(),
+    isCurrent: socket.authorized,
+    address: socket.remoteAddress ?? '',
+  };
 }
 
 /** Serves the routes on the agent's port, with the API server's certificate, until the signal aborts. */
@@ -33,20 +48,27 @@ export async function serveAgent(
   log: Log,
   signal: AbortSignal,
 ): Promise<void> {
+  const ca = await readFile(join(pkiDir(dataDir), 'ca.crt'));
+  const authority = new X509Certificate(ca);
+
   async function answer({ url = '', socket }: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const caller = callerOf(socket as TLSSocket);
-      const route = routes.get(url);
-      if (route) response.end(JSON.stringify(await route(caller)));
+      const body = await routes.get(url)?.(callerOf(socket as TLSSocket, authority));
+      if (body instanceof Readable) await pipeline(body, response);
+      else if (body) response.end(JSON.stringify(body));
       else response.writeHead(404).end('there is no such path');
     } catch (error) {
-      log.warn(`refused a request from ${socket.remoteAddress}: ${messageOf(error)}`);
-      response.writeHead(error instanceof Forbidden ? 403 : 503).end(messageOf(error));
+      log.warn(`did not answer ${socket.remoteAddress}: ${messageOf(error)}`);
+      if (!response.headersSent) response.writeHead(error instanceof Forbidden ? 403 : 503).end(messageOf(error));
     }
   }
 
-  const [ca, pem] = await Promise.all(['ca.crt', 'apiserver.pem'].map((file) => readFile(join(pkiDir(dataDir), file))));
-  const tls = { ca, cert: pem, key: pem, requestCert: true, rejectUnauthorized: false };
+  /** Read for each connection, since it is renewed. */
+  const currentCertificate = async (_name: string): Promise<SecureContext> => {
+    const pem = await readFile(join(pkiDir(dataDir), 'apiserver.pem'));
+    return createSecureContext({ ca, cert: pem, key: pem });
+  };
+  const tls = { ca, SNICallback: callbackify(currentCertificate), requestCert: true, rejectUnauthorized: false };
   const server = createServer(tls, (request, response) => void answer(request, response));
   signal.addEventListener('abort', () => server.closeAllConnections());
   await once(server.listen({ host: address, port: MasterPort.agent, signal }), 'listening');

@@ -39,6 +39,11 @@ export function callJson<T>(url: string, identity: Identity, options: CallOption
   return exchange(url, identity, options, (answer) => answer.json() as Promise<T>);
 }
 
+/** Throws unless the API server says that it is ready. */
+export function requireReady({ server, ...identity }: Connection, signal: AbortSignal): Promise<void> {
+  return exchange(`${server}/readyz`, identity, { signal }, async () => undefined);
+}
+
 /** The first answer that any of these hosts gives. */
 export function askAny<T>(hosts: readonly string[], ask: (host: string) => Promise<T>): Promise<T> {
   return Promise.any(hosts.map(ask)).catch((cause: unknown) => {

@@ -5,6 +5,7 @@ import { kubeconfigText } from '../../kube/kubeconfig-text.ts';
 import { issue, type Subject } from '../../pki/certificates.ts';
 import { type AuthorityName, readAuthority } from '../../pki/cluster-keys.ts';
 import { addressAt } from '../../system/cidr.ts';
+import { DAY } from '../../system/duration.ts';
 import { writeJson, writePrivate } from '../../system/files.ts';
 import { LOOPBACK } from '../../system/ports.ts';
 import { httpsUrl } from '../../system/urls.ts';
@@ -23,6 +24,10 @@ export const FRONT_PROXY_USER = 'front-proxy-client';
 
 export function pkiDir(dataDir: string): string {
   return join(dataDir, 'pki');
+}
+
+export function leafLifetime({ certificateLifetime = 365 * DAY }: ControlPlaneConfig): number {
+  return certificateLifetime;
 }
 
 /** Issues a new client certificate from the cluster's authority. */
@@ -55,11 +60,11 @@ export interface MasterSeat {
  * A certificate shares a file with its key, so a process that reloads them never reads half of a pair.
  */
 export async function issueCredentials(config: ControlPlaneConfig, seat?: MasterSeat): Promise<void> {
-  const { dataDir, address, apiPort, apiNames, networks } = config;
+  const { dataDir, address, apiPort, apiNames, apiVIP = address, networks } = config;
   const dir = pkiDir(dataDir);
   const pair = async (file: string, authority: AuthorityName, subject: Subject): Promise<Identity> => {
     const issuer = await readAuthority(dir, authority);
-    const { cert, key } = await issue(issuer, subject);
+    const { cert, key } = await issue(issuer, subject, leafLifetime(config));
     await writePrivate(join(dir, `${file}.pem`), cert + key);
     return { ca: issuer.cert, cert, key };
   };
@@ -79,7 +84,7 @@ export async function issueCredentials(config: ControlPlaneConfig, seat?: Master
     kubeconfig('kube-scheduler', { name: 'system:kube-scheduler' }),
     pair('apiserver', 'ca', {
       name: 'kube-apiserver',
-      hosts: [...new Set([address, LOOPBACK, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],
+      hosts: [...new Set([address, apiVIP, LOOPBACK, ...apiNames, ...SERVICE_NAMES, ...serviceAddresses])],
     }),
     pair('kubelet-client', 'ca', { name: 'system:kube-apiserver', groups: [ADMINISTRATORS] }),
     pair('front-proxy-client', 'front-proxy-ca', { name: FRONT_PROXY_USER }),

@@ -3,11 +3,11 @@ import { isIPv6 } from 'node:net';
 import { LIFETIME } from '../../pki/certificates.ts';
 import { ENCRYPTION_CONFIG, SERVICE_ACCOUNT_KEY } from '../../pki/cluster-keys.ts';
 import { addressOf } from '../../system/cidr.ts';
-import { HOUR } from '../../system/duration.ts';
+import { formatDuration } from '../../system/duration.ts';
 import { LOOPBACK } from '../../system/ports.ts';
 import { httpsUrl } from '../../system/urls.ts';
 import { type ControlPlaneConfig, MasterPort } from '../control-plane-config.ts';
-import { FRONT_PROXY_USER } from './credentials.ts';
+import { FRONT_PROXY_USER, leafLifetime } from './credentials.ts';
 import { peerUrl } from './etcd-client.ts';
 
 export type Flags = Readonly<Record<string, string | number | boolean | undefined>>;
@@ -24,7 +24,7 @@ const SOCKET_URLS = { clients: `unix://${ETCD_SOCKETS[0]}`, peers: `unix://${ETC
 
 /** Where an etcd listens. `member` is its name if it runs on a real master, and is absent if it stands alone. */
 export function etcdPlace(
-  { address }: ControlPlaneConfig,
+  { address }: Pick<ControlPlaneConfig, 'address'>,
   member?: string,
 ): Record<'name' | 'clients' | 'peers', string> {
   if (member === undefined) return { name: 'first', ...SOCKET_URLS };
@@ -122,7 +122,8 @@ function clientFlags(name: string): Flags {
   return { kubeconfig: `pki/${name}.kubeconfig`, 'secure-port': 0, 'kube-api-qps': 500, 'kube-api-burst': 1000 };
 }
 
-export function controllerManagerFlags({ networks }: ControlPlaneConfig): Flags {
+export function controllerManagerFlags(config: ControlPlaneConfig, member?: string): Flags {
+  const { networks } = config;
   const masks = networks.clusterNetworks.map(({ cidr, hostPrefix }) => [
     `node-cidr-mask-size-ipv${isIPv6(addressOf(cidr)) ? 6 : 4}`,
     hostPrefix,
@@ -134,7 +135,8 @@ export function controllerManagerFlags({ networks }: ControlPlaneConfig): Flags 
     'service-account-private-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
     'cluster-signing-cert-file': 'pki/ca.crt',
     'cluster-signing-key-file': 'pki/ca.key',
-    'cluster-signing-duration': `${LIFETIME / HOUR}h`,
+    // Simulated kubelets do not renew theirs.
+    'cluster-signing-duration': formatDuration(member === undefined ? LIFETIME : leafLifetime(config)),
     'allocate-node-cidrs': true,
     'cluster-cidr': networks.clusterNetworks.map(({ cidr }) => cidr).join(),
     'service-cluster-ip-range': networks.serviceNetworks.join(),

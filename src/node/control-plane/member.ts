@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasClusterKeys, writeClusterKeys } from '../../pki/cluster-keys.ts';
 import { SECOND } from '../../system/duration.ts';
@@ -17,7 +18,10 @@ import { issueCredentials, operatorConnection, pkiDir } from './credentials.ts';
 import { EtcdClient, type Peer, peerUrl } from './etcd-client.ts';
 import type { Flags } from './flags.ts';
 
-/** Marks a host that belongs to an etcd cluster. With its data lost it waits to rejoin, and never founds an empty one. */
+/**
+ * Marks a host that belongs to an etcd cluster, and says whether it has ever voted.
+ * With its data lost it waits to rejoin, and never founds an empty one.
+ */
 const BELONGS = 'etcd-member';
 
 /** A real host's place among the masters. The one that the installer gave the keys founds etcd, and the others join it. */
@@ -52,7 +56,7 @@ export class Member {
     const agents = new AgentClient({ ca: this.#ca, cert: pem, key: pem }, signal);
     try {
       const keys = await askAny(await this.relay.masters(), (host) => agents.keys(host));
-      await this.#markBelonging();
+      await this.#mark('joining');
       await writeClusterKeys(pkiDir(this.config.dataDir), keys);
     } catch (error) {
       this.#obstacle = messageOf(error);
@@ -78,7 +82,7 @@ export class Member {
 
   /** Waits until etcd may start, and gives what it must be told on its very first start. */
   async firstStartFlags(signal: AbortSignal): Promise<Flags> {
-    if (this.#hasData()) return {};
+    if (this.#hasData() && !(await this.#dropIfEvicted(signal))) return {};
     // The token sets this cluster apart from any earlier one on the same addresses.
     if (!this.#has(BELONGS)) return { 'initial-cluster-token': randomUUID() };
     const etcd = await this.etcd(signal);
@@ -98,6 +102,16 @@ export class Member {
     return { 'initial-cluster': entries.join(), 'initial-cluster-state': 'existing' };
   }
 
+  /** A learner that went quiet may have been removed to make way for another. Its data is only a copy. */
+  async #dropIfEvicted(signal: AbortSignal): Promise<boolean> {
+    if ((await readText(join(this.config.dataDir, BELONGS))) !== 'joining') return false;
+    const etcd = await this.etcd(signal);
+    const peers = await askAny(await this.relay.masters(), (host) => etcd.peers(host)).catch(() => undefined);
+    if (!peers || peers.some((peer) => this.#isSelf(peer))) return false;
+    await rm(join(this.config.dataDir, 'etcd'), { recursive: true });
+    return true;
+  }
+
   /** A learner serves no client, so the API server waits for this. */
   async voting(signal: AbortSignal): Promise<void> {
     await this.prepared(signal);
@@ -109,7 +123,7 @@ export class Member {
       return false;
     };
     await waitFor("this host's etcd to be a voting member", votes, signal);
-    await this.#markBelonging();
+    await this.#mark('voter');
   }
 
   #isSelf({ address }: Peer): boolean {
@@ -124,7 +138,7 @@ export class Member {
     return existsSync(join(this.config.dataDir, file));
   }
 
-  #markBelonging(): Promise<void> {
-    return writePrivate(join(this.config.dataDir, BELONGS), '');
+  #mark(stage: 'joining' | 'voter'): Promise<void> {
+    return writePrivate(join(this.config.dataDir, BELONGS), stage);
   }
 }

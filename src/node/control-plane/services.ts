@@ -10,6 +10,7 @@ import { httpsUrl } from '../../system/urls.ts';
 import { scoped } from '../../system/waiting.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 import type { Service } from '../supervisor.ts';
+import { restoreIfStaged, untilReleased } from './backup/restoring.ts';
 import { issueCredentials, OPERATOR_CONNECTION, operatorConnection } from './credentials.ts';
 import {
   apiServerFlags,
@@ -56,16 +57,20 @@ export async function controlPlaneServices(config: ControlPlaneConfig, member?: 
       // etcd will not listen where one that was killed has left its sockets.
       for (const file of ETCD_SOCKETS) await rm(join(dataDir, file), { force: true });
       await member?.prepared(signal);
+      await restoreIfStaged({ ...config, member: member?.name }, signal);
       return commandLine((await member?.firstStartFlags(signal)) ?? {});
     }),
     program('kube-apiserver', apiServerFlags(config, member?.name), async (signal) => member?.voting(signal)),
-    elected('kube-controller-manager', controllerManagerFlags(config)),
+    elected('kube-controller-manager', controllerManagerFlags(config, member?.name)),
     elected('kube-scheduler', schedulerFlags()),
     {
       name: 'operator',
       ...selfCommand('operator', ...operatorArgs),
       cwd: dataDir,
-      before: async (signal) => member?.prepared(signal),
+      async before(signal) {
+        await member?.prepared(signal);
+        await untilReleased(dataDir, signal);
+      },
     },
   ];
 }

@@ -1,9 +1,11 @@
 import { Leases } from '../../api/resources.ts';
 import { untilAnswering } from '../../kube/ready.ts';
+import type { OperatorConnection } from '../../node/control-plane/credentials.ts';
 import { formatDuration, SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 import { Bell, scoped } from '../../system/waiting.ts';
 import { broken, type Check, type Operator, working } from '../runtime/operator.ts';
+import { apiServersCheck } from './api-servers.ts';
 
 const PROBE_PERIOD = 15 * SECOND;
 /** Long enough for a supervisor to restart a process, and for its successor to take over. Nobody need act sooner. */
@@ -50,11 +52,14 @@ function leader(name: string): Check {
 }
 
 /** The agent runs these processes; their operators say whether they work. */
-export function controlPlaneOperators(): Operator[] {
-  const checks: [string, Check][] = [
-    ['kube-apiserver', probe('/readyz', 'the API server')],
-    ['kube-controller-manager', leader('kube-controller-manager')],
-    ['kube-scheduler', leader('kube-scheduler')],
+export function controlPlaneOperators(connection: OperatorConnection): Operator[] {
+  const operators: [string, Operator['checks']][] = [
+    [
+      'kube-apiserver',
+      [probe('/readyz', 'the API server'), ...(connection.master ? [apiServersCheck(connection)] : [])],
+    ],
+    ['kube-controller-manager', [leader('kube-controller-manager')]],
+    ['kube-scheduler', [leader('kube-scheduler')]],
   ];
-  return checks.map(([name, check]) => ({ name, manifests: [], controllers: [], checks: [check] }));
+  return operators.map(([name, checks]) => ({ name, manifests: [], controllers: [], checks }));
 }

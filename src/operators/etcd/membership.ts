@@ -1,5 +1,9 @@
 // Which one change to make to etcd's membership next, and when to make none.
 import type { EtcdMember } from '../../node/control-plane/etcd-client.ts';
+import { MINUTE } from '../../system/duration.ts';
+
+/** A busy host may miss an answer while it starts and takes in the leader's data. */
+const LEARNER_PATIENCE = 2 * MINUTE;
 
 export interface MemberState extends EtcdMember {
   readonly leads: boolean;
@@ -52,14 +56,14 @@ function hasLostData(member: MemberState, masters: readonly Master[]): boolean {
   return member.name !== '' && member.trouble !== undefined && masterOf(member, masters)?.waitingAt === member.address;
 }
 
-function learnerStep(learner: MemberState, { masters }: Membership): Step | undefined {
+function learnerStep(learner: MemberState, { masters }: Membership, learningFor: number): Step | undefined {
   const master = masterOf(learner, masters);
   if (!master || master.deleted) return { action: 'remove', member: learner };
-  if (!learner.trouble && learner.name !== '') return { action: 'promote', member: learner };
+  if (!learner.trouble) return learner.name === '' ? undefined : { action: 'promote', member: learner };
   // etcd takes one learner at a time, so one whose host has gone quiet makes way. It is added again when it is back.
   const isAwaited = masters.some((other) => other !== master && other.waitingAt !== undefined);
   // One whose agent answers is only slow to start: evicting it would let two slow hosts take turns for ever.
-  return isAwaited && master.silent ? { action: 'remove', member: learner } : undefined;
+  return isAwaited && master.silent && learningFor > LEARNER_PATIENCE ? { action: 'remove', member: learner } : undefined;
 }
 
 /** A voter goes only when there is one too many, and a healthy one only while all are healthy. */
@@ -75,13 +79,14 @@ function removalStep({ members, masters, desired }: Membership): Step | undefine
   return heir ? { action: 'hand-over', member: heir } : { action: 'remove', member };
 }
 
-export function nextStep(membership: Membership): Step | undefined {
+/** `learningFor` is how long the learner, if there is one, has been a member. */
+export function nextStep(membership: Membership, learningFor: number): Step | undefined {
   const { members, masters } = membership;
   if (!hasQuorum(votersOf(members))) return undefined;
   const lost = members.find((member) => hasLostData(member, masters));
   if (lost) return { action: 'remove', member: lost };
   const learner = members.find((member) => member.learner);
-  const step = removalStep(membership) ?? (learner && learnerStep(learner, membership));
+  const step = removalStep(membership) ?? (learner && learnerStep(learner, membership, learningFor));
   if (step || learner) return step;
   const address = masters.find(
     (master) => master.held && !master.deleted && master.waitingAt !== undefined && !memberOf(master, members),

@@ -41,6 +41,7 @@ function memberController(sourcesFor: SourcesFor): Controller {
       const { client, cache, watch, log } = context;
       const sources = sourcesFor(context);
       const machines = watch(machinesOf(cache), (machine) => (roleOf(machine) === 'master' ? [KEY] : []));
+      let learner: { id?: string; since: number } = { since: 0 };
       return async () => {
         for (const machine of masterMachines(machines.list())) {
           if (!machine.metadata.deletionTimestamp) machines.assume(await setHook(client, machine, true));
@@ -52,7 +53,9 @@ function memberController(sourcesFor: SourcesFor): Controller {
           if (machine && machines.get(keyOf(machine.metadata)))
             machines.assume(await setHook(client, machine, memberOf(master, membership.members) !== undefined));
         }
-        const step = nextStep(membership);
+        const id = membership.members.find((member) => member.learner)?.id;
+        if (id !== learner.id) learner = { id, since: Date.now() };
+        const step = nextStep(membership, Date.now() - learner.since);
         const leader = membership.members.find(({ leads }) => leads);
         if (!step || !leader) return { after: periodOf(membership) };
         context.signal.throwIfAborted();

@@ -9,7 +9,7 @@ import { addressesOn, hostNumbers, identify, interfacesOf, masterAddresses, prov
 import type { LocalInstance, LocalPlatform } from './driver.ts';
 import { DiskPath } from './real/boot-plan.ts';
 import { readSpec } from './spec.ts';
-import type { PlatformStore } from './store.ts';
+import { PlatformStore } from './store.ts';
 
 /** Makes machines on the local platform, by writing their records for its daemon to boot. */
 export class LocalProvider implements Provider {
@@ -129,7 +129,13 @@ export class LocalProvider implements Provider {
 
 function controlPlane({ interfaces }: LocalInstance, { apiNames, networks }: LocalPlatform): ControlPlaneConfig {
   const [address = ''] = addressesOn(interfaces, 0);
-  return masterConfig({ address, apiNames, networks, operatorArgs: [`--platform=${DiskPath.platform}`] });
+  return masterConfig({
+    address,
+    apiNames,
+    networks,
+    backupDir: new PlatformStore(DiskPath.platform).backups,
+    operatorArgs: [`--platform=${DiskPath.platform}`],
+  });
 }
 
 function joinConfig(instance: LocalInstance, machine: Machine, platform: LocalPlatform, token: string): JoinConfig {

@@ -80,6 +80,8 @@ function nameOf(file: string): string | undefined {
 /** The local platform's API is a folder, so it works from any network namespace and survives any crash. Each part has one writer. */
 export class PlatformStore {
   readonly dir: string;
+  /** Written by the control plane: its scheduled backups, which thus outlast the masters. */
+  readonly backups: string;
   /** Written by the provider. */
   readonly instances: Records<LocalInstance>;
   /** Written by the provider: the machines that have used up each counted fault. */
@@ -97,6 +99,7 @@ export class PlatformStore {
 
   constructor(dir: string) {
     this.dir = dir;
+    this.backups = join(dir, 'backups');
     this.instances = new Records(join(dir, 'instances'));
     this.faults = new Records(join(dir, 'faults'));
     this.power = new Records(join(dir, 'power'));
