@@ -34,7 +34,7 @@ async function succeed(...args) {
 async function altered(change) {
   const folder = join(scratch(), 'files');
   mkdirSync(folder);
-  await extract({ file, cwd: folder });
+  extract({ file, cwd: folder, sync: true });
   await change(folder);
   await create({ file: `${folder}.tar.gz`, cwd: folder, gzip: true }, readdirSync(folder));
   return `${folder}.tar.gz`;
@@ -74,7 +74,7 @@ test('a restore that is not confirmed, or whose backup is unusable, changes noth
   writeFileSync(text, 'not a backup\n'.repeat(100));
   const flipped = await altered((folder) => edit(join(folder, 'etcd.db'), (bytes) => bytes.fill(0x55, 9000, 9004)));
   const rekeyed = await altered((folder) => edit(join(folder, 'pki/encryption.json'), () => '{}'));
-  const refusals = [
+  const refusals: [string[], number, string][] = [
     [[file], 2, 'Nothing was changed'],
     [[cut, '--yes'], 3, 'cannot be restored'],
     [[text, '--yes'], 3, 'cannot be restored'],
@@ -111,7 +111,7 @@ test('the schedule keeps the newest few, each of them whole', async () => {
     const log = {
       ...silentLog,
       info: (line) => written.push(line.split(' ').at(-1)) === 3 && end(),
-      error: expect.fail,
+      error: (line) => expect.fail(line),
     };
     return runBackups(config, undefined, { log, signal }, { every: 0, keep: 2, checkEvery: 10 });
   });
@@ -133,7 +133,7 @@ test('a restore goes back, makes watchers list again, and loses no host that was
   expect((await client.get(Secrets, secret.metadata)).data).toEqual(secret.data);
   const watch = client.watch(ConfigMaps, { namespace: 'default' }, resourceVersion, AbortSignal.timeout(20_000));
   await expect(watch.next()).rejects.toMatchObject({ status: 410 });
-  const expected = [...backedUp, newer].sort();
+  const expected = backedUp.concat(newer).sort();
   expect([await namesOf(Machines, inMachineApi), await namesOf(Nodes)]).toEqual([expected, expected]);
   expect((await client.list(MachineSets, inMachineApi)).items[0].status.readyReplicas).toBe(2);
 });

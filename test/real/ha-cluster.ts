@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect } from 'vitest';
+import { vi } from 'vitest';
 import { isTrue } from '../../src/api/conditions.ts';
 import { ConfigMaps, Nodes } from '../../src/api/resources.ts';
 import { ClusterDirectory } from '../../src/install/directory.ts';
@@ -19,7 +19,7 @@ export class HaCluster extends RealCluster {
 
   async succeed(...args) {
     const result = await this.run(...args);
-    expect(result.exitCode, result.all).toBe(0);
+    if (result.exitCode !== 0) throw new Error(`${args[0]} exited ${result.exitCode}:\n${result.all}`);
     return result;
   }
 
@@ -69,9 +69,9 @@ export class HaCluster extends RealCluster {
 
   /** Waits until this master's own API server is ready, which takes its etcd member, and its Node is Ready. */
   async rejoined({ name, address }, client) {
-    await expect.poll(() => this.readyz(name, address), PATIENT).toBe('ok');
+    await vi.waitUntil(async () => (await this.readyz(name, address)) === 'ok', PATIENT);
     const isReady = async () => isTrue((await client.get(Nodes, { name })).status.conditions, 'Ready');
-    await expect.poll(isReady, PATIENT).toBe(true);
+    await vi.waitUntil(() => isReady().catch(() => false), PATIENT);
   }
 
   /** What the API at this address says to a host, over verified TLS. */
@@ -116,7 +116,7 @@ export class Writer {
     this.#longest = 0;
     await fault();
     const before = this.acknowledged.length;
-    await expect.poll(() => this.acknowledged.length, PATIENT).toBeGreaterThan(before + 20);
+    await vi.waitUntil(() => this.acknowledged.length > before + 20, PATIENT);
     return Math.round(this.#longest);
   }
 

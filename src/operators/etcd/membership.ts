@@ -63,7 +63,9 @@ function learnerStep(learner: MemberState, { masters }: Membership, learningFor:
   // etcd takes one learner at a time, so one whose host has gone quiet makes way. It is added again when it is back.
   const isAwaited = masters.some((other) => other !== master && other.waitingAt !== undefined);
   // One whose agent answers is only slow to start: evicting it would let two slow hosts take turns for ever.
-  return isAwaited && master.silent && learningFor > LEARNER_PATIENCE ? { action: 'remove', member: learner } : undefined;
+  return isAwaited && master.silent && learningFor > LEARNER_PATIENCE
+    ? { action: 'remove', member: learner }
+    : undefined;
 }
 
 /** A voter goes only when there is one too many, and a healthy one only while all are healthy. */
