@@ -9,6 +9,8 @@ export const NODE_LEASE_NAMESPACE = 'kube-node-lease';
 export const OPERATOR_LEASE = { namespace: 'openshift-cluster-version', name: 'slipway-operator' } as const;
 /** Holds the install-config, without its secrets, under the key `install-config`. */
 export const INSTALL_CONFIG = { namespace: 'kube-system', name: 'cluster-config-v1' } as const;
+/** Of the scheduled backups: `data.newest` names the last one, or `data.problem` says why it failed. */
+export const BACKUP_STATUS = { namespace: 'kube-system', name: 'backup-status' } as const;
 /** `data.status` is `complete` once the control plane is up. */
 export const BOOTSTRAP_STATUS = { namespace: 'kube-system', name: 'bootstrap' } as const;
 

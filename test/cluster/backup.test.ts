@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from 'node:path';
 import { create, extract } from 'tar';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { findCondition } from '../../src/api/conditions.ts';
 import { MACHINE_NAMESPACE } from '../../src/api/names.ts';
-import { ConfigMaps, MachineSets, Machines, Nodes, Secrets } from '../../src/api/resources.ts';
+import { ClusterOperators, ConfigMaps, MachineSets, Machines, Nodes, Secrets } from '../../src/api/resources.ts';
 import { ClusterDirectory } from '../../src/install/directory.ts';
 import { listBackups, openBackup } from '../../src/node/control-plane/backup/archive.ts';
 import { runBackups } from '../../src/node/control-plane/backup/schedule.ts';
@@ -101,22 +102,36 @@ test("another cluster's backup is refused", async () => {
   expect([exitCode, all]).toEqual([3, expect.stringContaining('of another cluster')]);
 });
 
-test('the schedule keeps the newest few, each of them whole', async () => {
+/** Runs the schedule without pauses, until it has logged `count` lines. */
+async function scheduled(backupDir, count) {
   const { binDir, ports, networks } = await dir.platform.settings();
-  const backupDir = scratch();
   const place = { dataDir: dir.controlPlane, binDir, address: '127.0.0.1', apiPort: ports.api };
   const config = { ...place, backupDir, networks, apiNames: [], operatorArgs: [] };
-  const written = [];
+  const lines = [];
   await scoped(AbortSignal.timeout(100_000), undefined, (signal, end) => {
-    const log = {
-      ...silentLog,
-      info: (line) => written.push(line.split(' ').at(-1)) === 3 && end(),
-      error: (line) => expect.fail(line),
-    };
+    const hear = (line) => lines.push(line) === count && end();
+    const log = { ...silentLog, info: hear, error: hear };
     return runBackups(config, undefined, { log, signal }, { every: 0, keep: 2, checkEvery: 10 });
   });
+  return lines;
+}
+
+async function degradedMessage() {
+  const { status } = await client.get(ClusterOperators, { name: 'etcd' });
+  return findCondition(status.conditions, 'Degraded').message;
+}
+
+test('a scheduled backup that fails is reported by the etcd operator', async () => {
+  await scheduled(join(file, 'not-a-folder'), 1);
+  await expect.poll(degradedMessage).toMatch(/scheduled backup on this machine failed: ENOTDIR/);
+});
+
+test('the schedule keeps the newest few, each of them whole', async () => {
+  const backupDir = scratch();
+  const written = (await scheduled(backupDir, 3)).map((line) => line.split(' ').at(-1));
   expect(await listBackups(backupDir)).toEqual(written.slice(1));
   expect((await openBackup(written[2], scratch())).release).toBe((await dir.read()).release);
+  await expect.poll(degradedMessage).not.toContain('failed');
 });
 
 test('a restore goes back, makes watchers list again, and loses no host that was made or deleted since', async () => {

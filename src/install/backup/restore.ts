@@ -57,7 +57,10 @@ async function clusterFor(dir: ClusterDirectory, file: string, backup: Backup): 
     return { ...saved, record: { ...saved.record, release: backup.release, binDir: undefined, generated: {} } };
   }
   const record = await dir.launched();
-  const afresh = `To start again from the backup alone, first run: ${dir.command('destroy cluster')}`;
+  // A scheduled backup cannot stand alone, and goes with the cluster.
+  const afresh = backup.installation
+    ? `To start again from the backup alone, first run: ${dir.command('destroy cluster')}`
+    : undefined;
   const authority = await readText(join(pkiDir(dir.controlPlane), 'ca.crt'));
   const isOwn = authority === undefined || authority === backup.keys['ca.crt'];
   if (!isOwn) throw unusable(file, `it is of another cluster than ${record.infraID}`, afresh);
@@ -117,9 +120,9 @@ async function restoreOnto(
   // Whatever can refuse comes before anything is destroyed.
   const { binDir = record.binDir, timeout } = options;
   await obtainBinaries(findRelease(record.release), { binDir, realNodes: record.plan.nodes === 'real', ...run });
+  await target.retireMasters();
   await dir.save(record);
   await writeClusterKeys(pkiDir(dir.controlPlane), backup.keys);
-  await target.retireMasters();
   const id = randomUUID();
   const platform = await target.withFirstMaster((dataDir) => stageRestore(dataDir, backup, id));
   const platformFor = (): Platform => resuming(platform, target, (client) => releaseOperators(client, id, backup));

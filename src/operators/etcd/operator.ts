@@ -11,6 +11,7 @@ import { probe } from '../control-plane/operators.ts';
 import { machinesOf } from '../machine-api/join-tokens.ts';
 import { broken, type Check, type Operator } from '../runtime/operator.ts';
 import { assess, pendingChanges } from './assess.ts';
+import { backupsCheck } from './backups.ts';
 import { setHook } from './hooks.ts';
 import { type Membership, memberOf, nextStep, type Step } from './membership.ts';
 import { masterMachines, NoLeader, type Sources, survey } from './survey.ts';
@@ -96,7 +97,7 @@ function membersCheck(sourcesFor: SourcesFor): Check {
  */
 export function etcdOperator({ master, ...connection }: OperatorConnection, provider: Provider, desired = 3): Operator {
   const operator = { name: 'etcd', manifests: [] };
-  if (!master) return { ...operator, controllers: [], checks: [probe('/readyz/etcd', 'etcd')] };
+  if (!master) return { ...operator, controllers: [], checks: [probe('/readyz/etcd', 'etcd'), backupsCheck] };
   const sourcesFor: SourcesFor = ({ signal }) => ({
     etcd: new EtcdClient(master.etcd, signal),
     agents: new AgentClient(connection, signal),
@@ -104,5 +105,5 @@ export function etcdOperator({ master, ...connection }: OperatorConnection, prov
     provider,
     desired,
   });
-  return { ...operator, controllers: [memberController(sourcesFor)], checks: [membersCheck(sourcesFor)] };
+  return { ...operator, controllers: [memberController(sourcesFor)], checks: [membersCheck(sourcesFor), backupsCheck] };
 }
