@@ -4,6 +4,8 @@ import { EVIDENCE_SHOWN, type Finding } from './finding.ts';
 import type { Cause, ObjectRef } from './report.ts';
 import { repeats } from './wording.ts';
 
+const NEAREST = 3;
+
 export interface Root {
   readonly finding: Finding;
   readonly symptoms: readonly Finding[];
@@ -59,12 +61,29 @@ function idOf({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace} ${name}`;
 }
 
-export function causeOf(finding: Finding, folded: readonly Finding[] = []): Cause {
+/** A headline alone adds nothing if its objects are already named, and nor do words that are already quoted. */
+function addsTo(earlier: string, words: string, { objects, detail }: Finding): boolean {
+  const quote = detail ?? /: (.*)/.exec(words)?.[1];
+  return quote ? !repeats(earlier, quote) : objects.some(({ name }) => !earlier.includes(name));
+}
+
+/** The cause often shows only a state, and the words that say why are with a symptom: the nearest, or a log. */
+function withDetails(message: string, folded: readonly Finding[]): string {
+  let whole = message;
+  for (const symptom of [...folded.slice(0, NEAREST), ...folded.slice(NEAREST).slice(-NEAREST)]) {
+    const words = symptom.detail ?? symptom.message;
+    if (addsTo(whole, words, symptom)) whole += `${whole.includes(': ') ? ' |' : ':'} ${words}`;
+  }
+  return whole;
+}
+
+/** Without `retell`, only a symptom that has a `detail` of its own adds to the message. */
+export function causeOf(finding: Finding, folded: readonly Finding[] = [], retell = false): Cause {
   const { code, remedy } = finding;
-  const detail = folded.map((one) => one.detail).find((words) => words && !repeats(finding.message, words));
-  const message = detail
-    ? `${finding.message}${finding.message.includes(': ') ? ' |' : ':'} ${detail}`
-    : finding.message;
+  const message = withDetails(
+    finding.message,
+    folded.filter(({ detail }) => detail ?? retell),
+  );
   const objects = distinct(finding.objects, idOf);
   const own = new Set(objects.map(idOf));
   const affected = [...(finding.symptoms ?? []), ...folded.flatMap((one) => [...one.objects, ...(one.symptoms ?? [])])];

@@ -39,7 +39,7 @@ export interface Finding {
   readonly urgency: Urgency;
   /** A headline, then any detail after a colon. It holds no age, so it stays the same while nothing changes. */
   readonly message: string;
-  /** Words of the input that add to the message of whatever cause this turns out to be a symptom of. */
+  /** What it adds to the message of a cause that it turns out to be a symptom of. The default is its own message. */
   readonly detail?: string;
   readonly remedy: string;
   readonly objects: readonly ObjectRef[];

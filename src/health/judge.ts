@@ -55,7 +55,8 @@ export function reportOf(findings: readonly Finding[], situation: Situation, cen
   const all = findRoots(findings.filter(({ urgency }) => urgency !== 'note'));
   const aside = all[0]?.urgent ? all.filter(({ urgent, finding }) => !urgent && ROUTINE.has(finding.code)) : [];
   const roots = all.filter((root) => !aside.includes(root));
-  const causes = roots.map(({ finding, symptoms }) => causeOf(finding, symptoms));
+  // What Slipway's own operators report only repeats the cause.
+  const causes = roots.map(({ finding, symptoms }) => causeOf(finding, symptoms, !situation.ours));
   const settled = roots.length > 0 ? 'progressing' : 'healthy';
   return {
     verdict: roots.some(({ urgent }) => urgent) ? 'needs-action' : settled,
@@ -78,14 +79,6 @@ export const NO_EVIDENCE: Finding = {
   evidence: [],
 };
 
-function showsACluster(snapshot: Snapshot): boolean {
-  const { versions, operators, nodes, machines, machineSets, hosts, pools, pods, workloads, csrs, etcdMembers } =
-    snapshot;
-  const shown = [versions, operators, nodes, machines, machineSets, hosts, pools, pods, workloads, csrs, etcdMembers];
-  const emptyOnPurpose = ['Machine', 'MachineSet', 'Node'].every((kind) => snapshot.listed.has(kind));
-  return shown.some((facts) => facts.length > 0) || snapshot.run !== undefined || snapshot.hasCiFile || emptyOnPurpose;
-}
-
 export interface Judgement {
   readonly report: Report;
   readonly situation: Situation;
@@ -98,7 +91,7 @@ export function examine(snapshot: Snapshot, options: JudgeOptions = {}): Judgeme
   const situation = new Situation(snapshot, options);
   const census = new Census(situation);
   const findings = findAll(situation, census);
-  const report = reportOf(findings.length > 0 || showsACluster(snapshot) ? findings : [NO_EVIDENCE], situation, census);
+  const report = reportOf(findings.length > 0 || situation.showsState ? findings : [NO_EVIDENCE], situation, census);
   return { report, situation, census, findings };
 }
 

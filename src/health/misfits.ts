@@ -12,6 +12,8 @@ export interface Misfit extends Sourced {
   readonly pod?: PodRef;
   readonly operator?: string;
   readonly reasons: string;
+  /** All that was said, where that is the only way to tell which pod is meant. */
+  readonly context?: string;
 }
 
 function misfitIn(text: string | undefined, { source, quote }: Sourced, about?: PodRef, operator?: string): Misfit[] {
@@ -19,7 +21,9 @@ function misfitIn(text: string | undefined, { source, quote }: Sourced, about?: 
   if (!text || !reasons) return [];
   const name = /[Pp]od \\*"([\w.-]+)\\*" cannot be scheduled/.exec(text)?.[1];
   const pod = about ?? (name ? { name } : undefined);
-  return [{ source, quote, reasons, pod, operator: operator ?? (pod && operatorOfPod(pod)) }];
+  return [
+    { source, quote, reasons, context: pod ? undefined : text, pod, operator: operator ?? (pod && operatorOfPod(pod)) },
+  ];
 }
 
 export function misfitsIn({ snapshot: { pods, operators }, messages }: Situation): Misfit[] {

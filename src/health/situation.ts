@@ -56,6 +56,20 @@ class Clock {
   }
 }
 
+const STATE = [
+  'versions',
+  'operators',
+  'nodes',
+  'machines',
+  'machineSets',
+  'hosts',
+  'pools',
+  'pods',
+  'workloads',
+  'csrs',
+  'etcdMembers',
+] as const;
+
 type Phase = 'installing' | 'updating' | 'resting';
 
 function phaseOf({ operators, nodes, pools, run }: Snapshot, version: VersionFact | undefined): Phase {
@@ -109,6 +123,14 @@ export class Situation {
   joinUrgency(started: Moment | undefined): Urgency {
     const justInstalled = this.version?.installed && !this.clock.over(this.version.installed, this.patience);
     return this.clock.over(started, this.patience) && !justInstalled ? 'act' : 'wait';
+  }
+
+  /** The input holds more than loose lines of a log. */
+  get showsState(): boolean {
+    const { snapshot } = this;
+    const emptyOnPurpose = ['Machine', 'MachineSet', 'Node'].every((kind) => snapshot.listed.has(kind));
+    const shown = STATE.some((kind) => snapshot[kind].length > 0);
+    return shown || snapshot.run !== undefined || snapshot.hasCiFile || emptyOnPurpose;
   }
 
   /** The operators are shown, and none has a complaint. That outweighs a stray pod or an old log line. */

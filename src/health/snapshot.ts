@@ -101,6 +101,7 @@ export interface PodFact extends Fact {
   readonly status?: string;
   readonly ready?: boolean;
   readonly restarts?: number;
+  readonly restarted?: Moment;
   readonly node?: string;
   readonly message?: string;
 }

@@ -9,7 +9,7 @@ export interface Command {
 }
 
 const INVOCATION =
-  /(?:^|^.{0,120}?[$#>%❯➜~] ?)(?:sudo |watch )?(?:\S{0,40}\/)?(?:oc|kubectl|omc|omg|k)(?:\.exe)? (.{1,400})/;
+  /(?:^(?:\++ )?|^.{0,120}?[$#>%❯➜~] ?)(?:sudo |watch )?(?:\S{0,40}\/)?(?:oc|kubectl|omc|omg|k)(?:\.exe)? (.{1,400})/;
 const FLAGS_WITH_VALUES =
   /(?:^| )(?:-[nolc]|--(?:namespace|kubeconfig|config|context|output|selector))[ =]?\S+|(?:^| )-\S+/g;
 

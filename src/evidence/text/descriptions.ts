@@ -8,14 +8,18 @@ import { addDescribed, guessSubject } from './subjects.ts';
 
 const FIELD = /^(- )?[{,]? ?"?([A-Za-z][\w./ -]{0,60}?)"? ?(?::|(?<=openshift\.io\/\w+)=)(?: (.*)|(["[{].*)|$)/;
 const NODE_CONDITION =
-  /^(Ready|\w+Pressure|OutOfDisk|NetworkUnavailable) (True|False|Unknown) (?:\w{3}, .{20,30} ){2}([A-Z]\w+)(?: (.*)|$)/;
+  /^(Ready|\w+Pressure|OutOfDisk|NetworkUnavailable) (True|False|Unknown) (?:\w{3}, .{20,30} ){0,2}([A-Z]\w+)(?: (.*)|$)/;
 /** `Failing=True`, as `oc adm upgrade` heads a condition. */
 const HEADING = /^(Upgradeable|ReleaseAccepted|Failing|Invalid)=(True|False|Unknown):?$/;
+
+/** A condition on one line, as `jq` and templates print it: perhaps a time, then type, status, reason and message. */
+const PRINTED_CONDITION =
+  /^(?:(\d{4}-\S+Z) )?(?:([a-z][a-z-]+):? )?(Available|Progressing|\w*Degraded|Failing|Upgradeable|ReleaseAccepted|RetrievedUpdates|Updat(?:ed|ing))(?:=|:? )(True|False|Unknown)\b(?: \(?([A-Z][\w:]*?\w|-)\)?(?=:? |:?$))? ?:? ?(.*)/;
 
 const CONDITION_KEYS = new Set(['type', 'status', 'reason', 'message', 'lasttransitiontime']);
 /** Keys that end a message which runs over several lines. Any other word before a colon is part of the message. */
 const AFTER_MESSAGE =
-  /^(type|status|reason|message|last\w+time|lastupdated|observedgeneration|severity|errorreason|errortype|phase|extension|relatedobjects|versions|events|upstream|channel|warning|name|kind|apiversion)$/;
+  /^(type|status|reason|message|last\w+time|lastupdated|observedgeneration|severity|errorreason|errortype|phase|extension|relatedobjects|versions|events|upstream|channel|warning|name|kind|apiversion|\S+\.io\/[\w-]+)$/;
 /** Most other values are one word. In a flattened paste, the keys that follow cling to it. */
 const PROSE_KEY = /message$|\/reason$|^acceptedrisks$/;
 const LONGEST_MESSAGE = 40;
@@ -43,12 +47,12 @@ export class DescriptionReader implements Reader {
 
   end(): void {
     this.#closeCondition();
-    const { command, store, subject } = this.#page;
+    const { command, store, subject, rows } = this.#page;
     const asked = command && /^(get|describe)$/.test(command.verb) ? command : undefined;
     const conditions: Conditions = this.#conditions;
     const kind = subject?.kind ?? asked?.kind;
     const known = { kind, name: subject?.name ?? asked?.name, namespace: subject?.namespace ?? asked?.namespace };
-    addDescribed(guessSubject(known, conditions, this.#fields), conditions, this.#fields, store);
+    addDescribed(guessSubject(known, conditions, this.#fields, rows), conditions, this.#fields, store);
     this.#open = undefined;
     this.#page.inMessage = false;
     this.#fields = new Map();
@@ -100,7 +104,18 @@ export class DescriptionReader implements Reader {
       this.#page.subject = { kind: 'ClusterVersion' };
       this.#condition.set('type', { ...origin(line), value: heading }).set('status', { ...origin(line), value });
     }
-    return Boolean(type ?? heading);
+    return Boolean(type ?? heading) || this.#readPrintedCondition(line);
+  }
+
+  #readPrintedCondition(line: Line): boolean {
+    const [, time, name, type, status = '', reason, message] = PRINTED_CONDITION.exec(line.text) ?? [];
+    if (!type || this.#open) return false;
+    if (name && name !== this.#page.subject?.name) {
+      this.end();
+      this.#page.subject = { name, kind: this.#page.command?.kind ?? 'ClusterOperator' };
+    }
+    this.#conditions[type] = { ...origin(line), status, reason, message: message || undefined, since: momentOf(time) };
+    return true;
   }
 
   #readField(key: string, value: string, line: Line): boolean {

@@ -40,7 +40,7 @@ const PROGRESS: readonly (readonly [RegExp, Stage])[] = [
 ];
 
 /** The rest of a wrapped line, or an item of a list of errors. */
-const CONTINUATION = /^[a-z*"](?!\S*[$#] )/;
+const CONTINUATION = /^[a-z*"](?!\S*(?: \S+)?[$#] )/;
 const LONGEST_TAIL = 6;
 
 export function isInstallComplete({ text }: Line): boolean {

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Message, Sourced } from '../../health/snapshot.ts';
 import { splitLevel } from './log-level.ts';
+import { unwrapped } from './unwrap.ts';
 
 export interface Line extends Sourced {
   /** Without its time stamp, level and markup, and with single spaces. */
@@ -80,9 +81,7 @@ function withoutMarkup(text: string): string {
 }
 
 export function* linesOf(text: string, file: string): Generator<Line> {
-  let number = 0;
-  for (const physical of text.split(/\r*\n|\r/)) {
-    number++;
+  for (const { text: physical, number } of unwrapped(text.split(/\r*\n|\r/))) {
     const indent = physical.search(/[^\s>]/);
     const plain = stripVTControlCharacters(physical)
       .replace(/\s+/g, ' ')

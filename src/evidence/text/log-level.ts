@@ -2,7 +2,7 @@ import type { Message } from '../../health/snapshot.ts';
 
 type Level = Message['level'];
 
-const BY_INITIAL: Readonly<Record<string, Level>> = { f: 'fatal', p: 'fatal', e: 'error', w: 'warning' };
+const BY_INITIAL: Readonly<Record<string, Level>> = { f: 'fatal', p: 'fatal', c: 'fatal', e: 'error', w: 'warning' };
 
 /** What CI systems and the journal put in front of a line. */
 const STAMP =
@@ -13,8 +13,12 @@ const FORMATS: readonly RegExp[] = [
   /\blevel=([a-z]+)(?:.{0,200}? msg=?(.*))?/,
   /(?:^|[ "])([IWEF])\d{4} \d\d:\d\d:\d\d[\d.]* (?:\d+ )?\S{1,80}\] (.*)/,
   /^\[?(DEBUG?|INFO|WARN(?:ING)?|ERROR?|FATAL?)\]?(?:\[[^\]]{0,40}\])?(?::? (.*)|$)/,
+  /^([IWEC]) \| (.*)/,
   /^(?=\{.{0,200}?"level": ?"(\w+)")(.*)/,
 ];
+
+/** Controllers log as information the errors of what they manage. */
+const ERROR_FIELD = /"(?:err|error|lastError)": ?"[^"]|"msg": ?"Failed /;
 
 const EVENT = /(?:^| )(Warning|Normal) [A-Z][a-zA-Z]+ /;
 
@@ -25,7 +29,8 @@ const COMPLAINTS: readonly RegExp[] = [
   /^\W{0,3}(?:[Ee]rror\b(?!: the server doesn't have a resource type)|panic: |fatal: |[Ff]ailed to |[Uu]nable to (?!retrieve available)|curl: \(\d+\)|Active: failed)/,
   /.\b(?:[Ee]rror|err)[:=] ?\S|: (?:[Ee]rror|[Ff]ailed)\b|\.service:? (?:[Ff]ailed|entered failed)|\bloaded failed failed\b/,
   /Internal Server Error|Service Unavailable|[Cc]onnection (refused|timed out|reset)|[Nn]o route to host|is forbidden|Permission denied/,
-  /exit status [1-9]|status=[1-9]\d*\/|dial tcp|rpc error|deadline exceeded|timed out waiting|x509: |CrashLoopBackOff|\wDegraded[:,] (?!All |No )/,
+  /rollout is not making progress|has timed out progressing|PLEG is not healthy|not ready since|stopped posting node status/,
+  /exit status [1-9]|status=[1-9]\d*[/)]|dial tcp|rpc error|deadline exceeded|timed out waiting|x509: |CrashLoopBackOff|\wDegraded[:,] (?!All |No )/,
 ];
 
 /** Whether a line with no level of its own reads as an error. */
@@ -43,10 +48,10 @@ export function splitLevel(line: string): { text: string; level: Level } {
     const [, word, rest = ''] = format.exec(bare) ?? [];
     if (!word) continue;
     const text = rest
-      .replace(/^"(.*?)"?$/, '$1')
+      .replace(/^"(.*?)(?:(?<!\\)"(?= \w+=)|"?$)/, '$1')
       .replace(/\\+"/g, '"')
       .trim();
-    return { text, level: BY_INITIAL[word.charAt(0).toLowerCase()] ?? 'info' };
+    return { text, level: BY_INITIAL[word.charAt(0).toLowerCase()] ?? (ERROR_FIELD.test(text) ? 'warning' : 'info') };
   }
   const event = EVENT.exec(bare.slice(0, 400))?.[1];
   if (event) return { text: bare, level: event === 'Warning' ? 'warning' : 'info' };

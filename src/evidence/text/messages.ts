@@ -9,7 +9,7 @@ const EVENT_OBJECT =
   /\b(pod|node|machine|deployment|daemonset|replicaset)\/([\w.-]+)|(\S+?)(?:\.[0-9a-f]{16})? (Pod|Node) (?:\S+ )?Warning/;
 
 /** A shorter line was not wrapped, and a longer message has said enough. */
-const WRAP = { least: 70, most: 600 };
+const WRAP = { least: 55, most: 900 };
 
 function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined {
   const [, type, slashed, named, kind] =
@@ -29,6 +29,7 @@ function aboutOf(line: Line, { subject, command }: Page): ObjectRef | undefined 
 export class MessageReader implements Reader {
   readonly #page: Page;
   #last: Message | undefined;
+  #indent = 0;
 
   constructor(page: Page) {
     this.#page = page;
@@ -42,17 +43,14 @@ export class MessageReader implements Reader {
   read(line: Line): boolean {
     const { text } = line;
     // A command may search for the words of an error, but it is none.
-    if (line.level === 'plain' && text.length < WRAP.most / 3 && commandIn(text)) return false;
+    if (line.level === 'plain' && text.length < 200 && commandIn(text)) return false;
     const level = line.level === 'plain' && complains(text) ? 'error' : line.level;
     const last = this.#last;
-    if (
-      last &&
-      level === 'plain' &&
-      /^[a-z]/.test(text) &&
-      last.text.length > WRAP.least &&
-      last.text.length < WRAP.most
-    ) {
-      this.#last = { ...last, text: `${last.text} ${text}` };
+    const inBlock = line.indent > 0 && line.indent === this.#indent && !/^[A-Z]/.test(text);
+    const goesOn = text !== '' && (inBlock || (level === 'plain' && /^[a-z]/.test(text)));
+    this.#indent = line.indent;
+    if (last && goesOn && line.level === 'plain' && last.text.length > WRAP.least && last.text.length < WRAP.most) {
+      this.#last = { ...last, text: `${last.text} ${text}`, level: last.level === 'plain' ? level : last.level };
       return true;
     }
     this.end();

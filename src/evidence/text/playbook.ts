@@ -7,24 +7,38 @@ const TASK_FAILED = /^(?:fatal|failed): \[([^\] ]+)[^\]]*\].{0,200}?=> (.*)/;
 const RECAP = /(\S+) : ok=\d+ changed=\d+ unreachable=(\d+) failed=(\d+)/g;
 const SUMMARY = /Hosts?: (.{1,600}?) Play: .{1,200}? Task: (.{1,300}?) Message: (.*)/;
 const SUMMARY_LINES = 30;
-const RESULT_FIELDS = /^(msg|\w*std(err|out)\w*|rc|cmd|changed|start|end|delta|attempts|invocation|results?)$/;
+const RESULT_FIELDS = /^(msg|\w*std(err|out)\w*|rc|cmd|changed|failed|start|end|delta|attempts|invocation|results?)$/;
+/** The fields of a result that say what went wrong, the most telling first. */
+const TELLING = ['msg', 'stderr', 'module_stderr', 'cmd', 'url', 'stdout'];
+const FAILED_CHECK = /"(\w+)": \{(?:"changed": \w+, )?"failed": true, "failures"/g;
+const PROGRESS_METER = /% Total +% Received.*?(?=curl: |$)/;
+const LONGEST_RESULT = 20_000;
 
+/** Reads a task's result, as JSON or as keys on lines of their own. It is seldom whole enough to parse. */
 function taskMessage(result: string): string {
-  const field = (name: string): string | undefined =>
-    new RegExp(`"${name}": "((?:[^"\\\\]|\\\\.){1,2000})`).exec(result)?.[1];
-  const message = field('msg');
-  return [message, !message || /non-zero/.test(message) ? field('stderr') : undefined]
+  const values = (name: string): string[] =>
+    [
+      ...result.matchAll(
+        new RegExp(`"${name}": (?:"((?:[^"\\\\]|\\\\.){1,2000})|\\[([^\\]]{1,500}))|^${name}: (.*)`, 'gm'),
+      ),
+    ].map(([, text, items, bare]) => text ?? bare?.replace(/^[|>]-?/, '') ?? items?.replace(/[",]/g, '') ?? '');
+  const checks = [...result.matchAll(FAILED_CHECK)].map(([, check]) => check);
+  return [...new Set([...checks, ...TELLING.flatMap(values)])]
+    .map((text = '') =>
+      text
+        .replace(/\\[nrt]|\s/g, ' ')
+        .replaceAll('\\"', '"')
+        .replace(PROGRESS_METER, '')
+        .trim(),
+    )
     .filter(Boolean)
-    .join(': ')
-    .replace(/\\[nrt]/g, ' ')
-    .replaceAll('\\"', '"');
+    .join(': ');
 }
 
 export class PlaybookReader implements Reader {
   readonly #page: Page;
   #task = '';
-  #resultLines = 0;
-  #inMessage = false;
+  #result: string | undefined;
   #failure: Run | undefined;
   #summary: { line: Line; texts: string[] } | undefined;
 
@@ -33,6 +47,7 @@ export class PlaybookReader implements Reader {
   }
 
   end(): void {
+    this.#closeResult();
     const [, hosts, task, message] = SUMMARY.exec(this.#summary?.texts.join(' ') ?? '') ?? [];
     if (hosts && this.#summary) this.#fail(this.#summary.line, hosts.split(', '), `${task}: ${message}`);
     if (this.#failure) this.#page.store.set({ run: this.#failure });
@@ -51,15 +66,20 @@ export class PlaybookReader implements Reader {
     };
   }
 
-  /** A task's result may follow on lines of its own, as JSON or YAML. */
+  /** A task's result may go on in lines of its own, as JSON or YAML. */
   #readResult({ text, indent }: Line): void {
-    if (indent < 1) this.#resultLines = 0;
-    if (!this.#failure || this.#resultLines-- <= 0) return;
-    const [, key, value = text] = /^"?(\w+)"?: (.*)/.exec(text) ?? [];
-    const isField = key !== undefined && RESULT_FIELDS.test(key);
-    if (isField) this.#inMessage = /^(msg|\w*stderr)$/.test(key);
-    const words = isField ? value.replace(/^\|-?$/, '') : text;
-    if (this.#inMessage && words) this.#failure = { ...this.#failure, message: `${this.#failure.message}: ${words}` };
+    const key = /^(\w+): /.exec(text)?.[1] ?? '';
+    const isField = RESULT_FIELDS.test(key);
+    if (this.#result === undefined || this.#result.length > LONGEST_RESULT || (indent < 1 && !isField))
+      return this.#closeResult();
+    this.#result += `${isField ? '\n' : ' '}${text}`;
+  }
+
+  #closeResult(): void {
+    const failure = this.#failure;
+    if (failure && this.#result !== undefined)
+      this.#failure = { ...failure, message: [this.#task, taskMessage(this.#result)].filter(Boolean).join(': ') };
+    this.#result = undefined;
   }
 
   read(line: Line): boolean {
@@ -73,13 +93,14 @@ export class PlaybookReader implements Reader {
   }
 
   #readTask(line: Line): void {
-    this.#task = /^(?:TASK|RUNNING HANDLER) \[(.*?)\]/.exec(line.text)?.[1] ?? this.#task;
+    const task = /^(?:TASK|RUNNING HANDLER):? \[(.*?)\]/.exec(line.text)?.[1];
+    const [, host, result] = TASK_FAILED.exec(line.text) ?? [];
     if (line.text.startsWith('FAILED - RETRYING')) this.#record(line, 'running');
-    const [, host, result = ''] = TASK_FAILED.exec(line.text) ?? [];
-    if (!host) return this.#readResult(line);
-    const message = taskMessage(result);
-    this.#fail(line, [host], [this.#task, message].filter(Boolean).join(': '));
-    this.#resultLines = message ? 0 : SUMMARY_LINES;
+    if (!task && !host) return this.#readResult(line);
+    this.#closeResult();
+    this.#task = task ?? this.#task;
+    if (host) this.#fail(line, [host], this.#task);
+    this.#result = result;
   }
 
   /** Collects the first entry of the failure summary. */

@@ -44,7 +44,7 @@ function* relevantLines(text: string, file: string): Generator<Line> {
 
 /** Reads a paste, a log or a bug report into the same facts that objects give. */
 export function readText(text: string, file: string, store: FactStore): void {
-  const page: Page = { store };
+  const page: Page = { store, rows: new Map() };
   const readers: Reader[] = [
     new IntervalReader(page),
     new InstallerReader(page),

@@ -5,6 +5,8 @@ import type { Line } from './lines.ts';
 /** What the readers of one text share. */
 export interface Page {
   readonly store: FactStore;
+  /** The names in the tables so far, by kind. */
+  readonly rows: Map<string, Set<string>>;
   /** The last command seen. */
   command?: Command;
   /** The object that is being described. */

@@ -23,6 +23,7 @@ export interface Table {
   readonly shape?: string;
   /** What follows the name, in a row that is recognised only under its header. */
   readonly headed?: string;
+  readonly endsInMessage?: true;
   readonly add: (row: Row, store: FactStore) => void;
 }
 
@@ -91,6 +92,7 @@ const pools: Table = {
 
 const versions: Table = {
   kind: 'ClusterVersion',
+  endsInMessage: true,
   header: /^NAME VERSION AVAILABLE PROGRESSING SINCE/,
   shape: `(?<=version)${VERSION}(?<statuses>(?: ${STATUS}){2}) (?<since>${DURATION})`,
   add: (row, store) => {
@@ -102,6 +104,7 @@ const versions: Table = {
 
 const operators: Table = {
   kind: 'ClusterOperator',
+  endsInMessage: true,
   header: /^NAME (VERSION )?AVAILABLE PROGRESSING (DEGRADED|FAILING)/,
   shape: `${VERSION}(?<statuses>(?: ${STATUS}){3})(?: (?<since>${DURATION}))?`,
   // An operator that has never reported is a name alone.
@@ -169,9 +172,9 @@ const hosts: Table = {
   header: /^NAME (STATUS )?(PROVISIONING.STATUS|STATE) CONSUMER/,
   shape: `(?: ${HOST_STATUS})? ${HOST_STATE}(?<middle>(?: \\S+){0,3}?) (?:true|false)`,
   headed: `(?: ${HOST_STATUS})?(?: ${HOST_STATE})?(?<middle>(?: \\S+){0,3}?) (?:true|false)`,
-  add: ({ fact, cells: { status, state, middle = '' }, tail }, store) => {
+  add: ({ fact, cells: { status, state = '', middle = '' }, tail }, store) => {
     const [, text = '', age] = new RegExp(`^(.*?)(?:(?:^| )(${DURATION})(?: .*)?)?$`).exec(tail.slice(0, 600)) ?? [];
-    const failed = status === 'error' || state?.endsWith('error');
+    const failed = status === 'error' || state.endsWith('error');
     const error = failed ? text || state || 'error' : /error|fail|time/i.test(text) ? text : undefined;
     const consumer = middle.split(' ').find((word) => /^[\w.]+-[\w.-]+$/.test(word));
     store.add('hosts', { ...fact, created: ageOf(age), state, consumer, error });
@@ -200,9 +203,16 @@ const csrs: Table = {
 const pods: Table = {
   kind: 'Pod',
   header: /^NAME READY (STATUS|REASON) RESTARTS/,
-  shape: ` (?<up>\\d+)/(?<all>\\d+) (?<status>[A-Z][\\w:/]+) (?<restarts>\\d+)(?: \\(\\S+ ago\\))?(?: ${AGE})?(?: (?:[\\d.]{7,15}|<none>) (?<node>[\\w.-]+))?`,
-  add: ({ fact, cells: { up, all, status, restarts, node } }, store) =>
-    store.add('pods', { ...fact, status, ready: up === all, restarts: Number(restarts), node }),
+  shape: ` (?<up>\\d+)/(?<all>\\d+) (?<status>[A-Z][\\w:/]+) (?<restarts>\\d+)(?: \\((?<restarted>\\S+) ago\\))?(?: ${AGE})?(?: (?:[\\d.]{7,15}|<none>) (?<node>[\\w.-]+))?`,
+  add: ({ fact, cells: { up, all, status, restarts, restarted, node } }, store) =>
+    store.add('pods', {
+      ...fact,
+      status,
+      ready: up === all,
+      restarts: Number(restarts),
+      restarted: ageOf(restarted),
+      node,
+    }),
 };
 
 const budgets: Table = {

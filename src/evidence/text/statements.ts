@@ -11,7 +11,7 @@ const NAMES = '[a-z][a-z0-9-]{1,60}(?:, [a-z][a-z0-9-]{1,60}){0,40}';
 export const OPERATOR_CONDITION =
   /Cluster operator ([a-z0-9-]+) (\w+) is (True|False|Unknown) with ?(\S*?)(?:: (.*)|:?$)/;
 const OPERATOR_STATE = new RegExp(
-  `[Cc]luster [Oo]perators? (${NAMES}) (?:is|are|has|have) (not available|unavailable|degraded|reporting a failure|still updating|not yet (?:reported success|successfully rolled out))(?::? (.*))?`,
+  `[Cc]luster [Oo]perators? (${NAMES}) (?:is|are|has|have)(?: been)? (not (?:been )?available|unavailable|degraded|reporting a failure|still updating|not yet (?:reported success|successfully rolled out))(?::? (.*))?`,
   'g',
 );
 const OVERDUE = new RegExp(`wait has exceeded \\d+ minutes for these operators: (${NAMES})`);
@@ -24,7 +24,7 @@ const NOT_UPGRADEABLE =
 const CONTROLLER_LINE = /(?:^|[ "])[A-Z]\w{1,80}?(Degraded|Available|Progressing): /;
 
 const VERSION_STATE =
-  /(?:^|: )((Cluster version is|Working towards|Unable to apply|Error while reconciling) \S*\d+\.\d+.*)/;
+  /(?:^|: | (?=Unable|Error))((Cluster version is|Working towards|Unable to apply|Error while reconciling) \S*\d+\.\d+.*)/;
 const POOL_NODE = /Node ([\w.-]+) is reporting: \\*"(.*?)(?:\\*", (?=Node )|$)/g;
 const ETCD_HEALTH = /(https?:\/\/\S+?)(?: is (healthy|unhealthy)| (true|false) [\d.]+[mµ]?s|","health":(true|false))/g;
 const UNREACHABLE =
@@ -38,7 +38,7 @@ function addOperator(store: FactStore, line: Line, name: string, type: string, c
 export function readBlamedOperators(text: string, line: Line, store: FactStore): boolean {
   const matches = [...text.matchAll(OPERATOR_STATE)];
   for (const [, names = '', state = '', rest] of matches) {
-    const message = rest && /^[(A-Z]|failure/.test(`${rest} ${state}`) ? rest : undefined;
+    const message = rest && /^[(A-Z]|^for \d|failure/.test(`${rest} ${state}`) ? rest : undefined;
     for (const name of names.split(', ')) {
       if (/available/.test(state)) addOperator(store, line, name, 'Available', { status: 'False', message });
       else if (/degraded|failure/.test(state)) addOperator(store, line, name, 'Degraded', { status: 'True', message });
@@ -67,6 +67,8 @@ export class StatementReader implements Reader {
   readonly #page: Page;
   /** The condition whose message the next lines may continue. */
   #open: { line: Line; name: string; type: string; condition: ConditionFact; lines: number } | undefined;
+  /** People put the operator's name on a line above its message. */
+  #heading: string | undefined;
 
   constructor(page: Page) {
     this.#page = page;
@@ -130,7 +132,9 @@ export class StatementReader implements Reader {
     }
     // On its own, such a line says nothing of the condition's status unless it complains.
     const alone = line.level !== 'info' && !this.#page.inMessage && !/^\W*message|changed from/i.test(line.text);
-    const speaker = spoken && alone && complains(line.text) ? operatorSpeaking(line.text) : undefined;
+    const speaker =
+      spoken && alone && complains(line.text) ? (operatorSpeaking(line.text) ?? this.#heading) : undefined;
+    if (line.text) this.#heading = /^([a-z][a-z-]{2,45}):?$/.exec(line.text)?.[1];
     if (!spoken || !speaker) return false;
     const condition = { status: spoken === 'Available' ? 'False' : 'True', message: line.text };
     this.#open = { line, name: speaker, type: spoken, condition, lines: 0 };

@@ -8,7 +8,7 @@ import { roleOf } from './rows.ts';
 type Subject = NonNullable<Page['subject']>;
 export type Fields = ReadonlyMap<string, Sourced & { value: string }>;
 
-const CONFIG = 'machineconfiguration.openshift.io/';
+export const CONFIG = 'machineconfiguration.openshift.io/';
 const UNNAMED = '(unnamed)';
 
 /** Words that only one operator uses in its conditions. */
@@ -62,20 +62,21 @@ function guessKind(conditions: Conditions, fields: Fields, said: string): string
     : undefined;
 }
 
+/** A fragment below a table is about the row that it names, or else the only one. */
+function rowMeant(names: ReadonlySet<string> | undefined, said: string): string | undefined {
+  const [only] = names?.size === 1 ? names : [];
+  return said.split(/[^\w.-]+/).find((word) => names?.has(word)) ?? only;
+}
+
 /** Fills in what a fragment without its head leaves out. */
-export function guessSubject(known: Subject, conditions: Conditions, fields: Fields): Subject {
+export function guessSubject(known: Subject, conditions: Conditions, fields: Fields, rows: Page['rows']): Subject {
   const said = Object.values(conditions)
     .map((condition) => `${condition?.reason} ${condition?.message}`)
     .join('\n');
   const kind = known.kind ?? guessKind(conditions, fields, said);
-  const pool = /rendered-([\w-]+)-[0-9a-f]{6}/.exec(said)?.[1];
-  return {
-    ...known,
-    kind,
-    name:
-      known.name ??
-      (kind === 'ClusterOperator' ? operatorSpeaking(said) : kind === 'MachineConfigPool' ? pool : undefined),
-  };
+  const pool = kind === 'MachineConfigPool' ? /rendered-([\w-]+)-[0-9a-f]{6}/.exec(said)?.[1] : undefined;
+  const name = known.name ?? (kind === 'ClusterOperator' ? operatorSpeaking(said) : pool);
+  return { ...known, kind, name: name ?? rowMeant(rows.get(kind ?? ''), fields.get('errormessage')?.value ?? '') };
 }
 
 /** The conditions of a kind that no rule reads still show whether something is wrong. */
@@ -110,8 +111,12 @@ export function addDescribed(subject: Subject, conditions: Conditions, fields: F
   };
   const error = value('errormessage');
   switch (kind) {
-    case 'ClusterVersion':
-      return store.add('versions', { ...fact, name: 'version' });
+    case 'ClusterVersion': {
+      // The newest entry of its history comes first.
+      const unfinished = { status: 'True', message: `Working towards ${value('version') ?? 'a release'}` };
+      const implied = value('state') === 'Partial' ? { Progressing: unfinished } : {};
+      return store.add('versions', { ...fact, name: 'version', conditions: { ...implied, ...conditions } });
+    }
     case 'ClusterOperator':
       return store.add('operators', fact);
     case 'MachineConfigPool':

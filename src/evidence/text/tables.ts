@@ -1,13 +1,16 @@
+import { readColumns } from './columns.ts';
 import { type Line, origin } from './lines.ts';
 import type { Page, Reader } from './reader.ts';
-import { ageOf, TABLES, type Table } from './rows.ts';
+import { ageOf, type Row, TABLES, type Table } from './rows.ts';
 
 const HEADER = /^(?:NAMESPACE )?((?:NAME|LAST SEEN)(?: [A-Z][A-Z_()-]+)+)$/;
-const NAME = String.raw`(?<![^ ])(?:(?<namespace>(?:openshift|kube)-[a-z-]{1,60}|default|metal3) )??(?<name>(?!(?:True|False|Unknown|OK|error|externally|rendered-\S+|\d+(?:/\d+)?|v?\d+\.\d+\.\d+(?:-\S+)?) )[\w<\[*][^ ]{0,252}(?![^ ]))`;
+const NAME = String.raw`(?<![^ ])(?:(?<namespace>(?:openshift|kube)-[a-z-]{1,60}|default|metal3) )??(?<name>(?!(?:True|False|Unknown|OK|error|externally|rendered-\S+|\d+(?:/\d+)?|(?:\d+[smhdy]){1,3}|v?\d+\.\d+\.\d+(?:-\S+)?) )[\w<\[*][^ ]{0,252}(?![^ ]))`;
 
 /** In a table of a kind that no rule reads, these words still show trouble. */
 const TROUBLE =
   / (Failed|Pending|Provisioning|Error|Lost|Degraded|Unhealthy|False \(\w+\)|error|insufficient|disconnected)( |$)/;
+
+const LONGEST_TAIL = 3000;
 
 const compiled = new Map<string, RegExp>();
 
@@ -25,7 +28,9 @@ export class TableReader implements Reader {
   readonly #page: Page;
   #header = '';
   #table: Table | undefined;
-  #nameColumn = 0;
+  /** The header with its NAMESPACE. */
+  #columns = '';
+  #last: { table: Table; row: Row } | undefined;
   #rows = 0;
   #strays = 0;
 
@@ -36,27 +41,46 @@ export class TableReader implements Reader {
   end(): void {
     this.#header = '';
     this.#table = undefined;
+    this.#last = undefined;
   }
 
   read(line: Line): boolean {
     const header = HEADER.exec(line.text)?.[1];
-    if (header) return this.#start(header, line.text.startsWith('NAMESPACE') ? 1 : 0);
+    if (header) return this.#start(header, line.text);
     const { command, store } = this.#page;
     if (/^No resources found/.test(line.text) && command?.kind && !command.filtered) store.listed.add(command.kind);
     if (line.text === '' && this.#rows > 1) this.end();
-    if (this.#readRows(line)) return true;
+    const ownColumns = this.#header && !this.#table && line.level === 'plain';
+    if (ownColumns && readColumns(this.#columns, line, this.#page)) return true;
+    if (this.#readRows(line) || this.#continueRow(line)) return true;
     // A row may wrap once. More than that is whatever follows the table.
     if (this.#table && line.text !== '' && ++this.#strays > 1) this.end();
-    if (this.#header && !this.#table && line.level === 'plain' && TROUBLE.test(line.text) && line.text.length < 300) {
-      const about = { kind: command?.kind ?? 'Object', name: line.text.split(' ', 2)[this.#nameColumn] ?? '' };
+    if (ownColumns && TROUBLE.test(line.text) && line.text.length < 300) {
+      const about = {
+        kind: command?.kind ?? 'Object',
+        name: line.text.split(' ', 2)[this.#columns === this.#header ? 0 : 1] ?? '',
+      };
       store.note({ ...origin(line), text: line.text, level: 'error', about });
       return true;
     }
     return false;
   }
 
-  #start(header: string, nameColumn: number): boolean {
-    this.#nameColumn = nameColumn;
+  /** A message in the last column may go on in the next lines. */
+  #continueRow({ text, level }: Line): boolean {
+    const last = this.#last;
+    if (!last || level !== 'plain' || !/^[^A-Z$#]|^\w+(Degraded|Available|Progressing): /.test(text)) {
+      this.#last = undefined;
+      return false;
+    }
+    const row = { ...last.row, tail: `${last.row.tail} ${text}` };
+    last.table.add(row, this.#page.store);
+    this.#last = row.tail.length < LONGEST_TAIL ? { ...last, row } : undefined;
+    return true;
+  }
+
+  #start(header: string, columns: string): boolean {
+    this.#columns = columns;
     this.#header = header;
     this.#rows = 0;
     this.#strays = 0;
@@ -84,7 +108,7 @@ export class TableReader implements Reader {
   }
 
   #add(table: Table, line: Line, match: RegExpExecArray, end: number | undefined): void {
-    const { command, store } = this.#page;
+    const { command, store, rows } = this.#page;
     const cells = match.groups ?? {};
     const header = table === this.#table ? this.#header : '';
     const fact = {
@@ -96,7 +120,10 @@ export class TableReader implements Reader {
       source: line.source,
       quote: line.text.slice(match.index, end).trim(),
     };
-    table.add({ fact, cells, header, tail: line.text.slice(match.index + match[0].length, end).trim() }, store);
+    const row = { fact, cells, header, tail: line.text.slice(match.index + match[0].length, end).trim() };
+    table.add(row, store);
+    this.#last = table.endsInMessage && row.tail.includes(' ') ? { table, row } : undefined;
+    rows.set(table.kind, (rows.get(table.kind) ?? new Set<string>()).add(fact.name));
     this.#rows++;
     this.#strays = 0;
     if (header && !(command?.kind === table.kind && command.filtered)) store.listed.add(table.kind);

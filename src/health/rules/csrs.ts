@@ -1,8 +1,8 @@
-// Pending requests that no Machine's own step accounts for.
+// Requests that no Machine's own step accounts for.
 import { MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census } from '../census.ts';
-import { citeAll, type Finding, holds, refs, type Urgency } from '../finding.ts';
+import { citeAll, type Finding, holds, refs, target, type Urgency } from '../finding.ts';
 import type { Situation } from '../situation.ts';
 import type { CsrFact } from '../snapshot.ts';
 import { explained, list, subject } from '../wording.ts';
@@ -35,7 +35,34 @@ function headline(csrs: readonly CsrFact[], use: CsrFact['use']): string {
   return `${subject(use === 'client' ? 'Client CSR' : 'Serving CSR', csrs, 'is|are')} Pending, so ${effect}`;
 }
 
-export function csrFindings(situation: Situation, census: Census): Finding[] {
+/** A request that was answered, and still brought no certificate. A dump may have had its certificates taken out. */
+function fruitlessFindings(situation: Situation): Finding[] {
+  const isLeftOver = leftOver(situation);
+  const fruitless = situation.snapshot.csrs.filter(
+    (csr) =>
+      !csr.whole &&
+      !isLeftOver(csr) &&
+      (csr.state === 'denied' || (csr.state === 'approved' && situation.clock.over(csr.created, APPROVAL_PATIENCE))),
+  );
+  return [...groupBy(fruitless, ({ state }) => state === 'denied')].map(([denied, csrs]) => ({
+    code: denied ? 'CsrRefused' : 'CsrPending',
+    urgency: 'act',
+    message: explained(
+      subject(
+        'CSR',
+        csrs,
+        denied ? 'was denied|were denied' : 'is approved but not signed|are approved but not signed',
+      ),
+      ...csrs.map(({ node }) => node),
+    ),
+    remedy: denied ? `See why: oc describe csr ${target(csrs[0])}` : approveRemedy([]),
+    objects: refs('CertificateSigningRequest', csrs),
+    evidence: citeAll(csrs, ({ name, state }) => `${name} is ${state}`),
+    breaks: ['joining'],
+  }));
+}
+
+function pendingFindings(situation: Situation, census: Census): Finding[] {
   const { snapshot, clock } = situation;
   const accounted = new Set(census.placements.flatMap(({ step, csrs }) => (step === 'csr-pending' ? csrs : [])));
   const pending = snapshot.csrs.filter(
@@ -84,4 +111,8 @@ export function csrFindings(situation: Situation, census: Census): Finding[] {
       needs: first.use === 'client' ? ['status'] : ['status', 'links'],
     };
   });
+}
+
+export function csrFindings(situation: Situation, census: Census): Finding[] {
+  return [...pendingFindings(situation, census), ...fruitlessFindings(situation)];
 }

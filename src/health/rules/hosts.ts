@@ -1,7 +1,8 @@
 import { MACHINE_NAMESPACE } from '../../api/names.ts';
+import { MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census } from '../census.ts';
-import { citeAll, type Finding, refs, target } from '../finding.ts';
+import { citeAll, type Finding, refs, target, type Urgency } from '../finding.ts';
 import type { Situation } from '../situation.ts';
 import type { HostFact } from '../snapshot.ts';
 import { explained, subject } from '../wording.ts';
@@ -19,12 +20,18 @@ function remedyFor(host: HostFact): string {
   return `${advice} Details: oc describe bmh ${target(host, MACHINE_NAMESPACE)}`;
 }
 
+/** A host gets its first state as soon as the bare-metal operator sees it. */
+function urgencyOf({ error, state, since, created }: HostFact, situation: Situation): Urgency {
+  const unseen = state === '' && !situation.clock.within(created, 5 * MINUTE);
+  return error || unseen ? 'act' : situation.joinUrgency(since ?? created);
+}
+
 export function hostFindings(situation: Situation, census: Census): Finding[] {
   const troubled = situation.snapshot.hosts
-    .filter(({ state = '', error }) => error || BUSY.test(state))
+    .filter(({ state, error }) => error || state === '' || BUSY.test(state ?? ''))
     .map((host) => ({
       host,
-      urgency: host.error ? ('act' as const) : situation.joinUrgency(host.since ?? host.created),
+      urgency: urgencyOf(host, situation),
     }));
   const groups = groupBy(troubled, ({ host, urgency }) => `${host.state} ${urgency} ${Boolean(host.error)}`);
   return [...groups.values()].map((group) => {
@@ -33,11 +40,11 @@ export function hostFindings(situation: Situation, census: Census): Finding[] {
     const state = host.state ? ` (${host.state})` : '';
     const verb = host.error
       ? `has an error${state}|have an error${state}`
-      : `is still ${host.state}|are still ${host.state}`;
+      : `is still ${host.state || 'without a state'}|are still ${host.state || 'without a state'}`;
     return {
       code: host.error ? 'HostError' : 'HostNotProvisioned',
       urgency,
-      message: explained(subject('BareMetalHost', hosts, verb), host.error),
+      message: explained(subject('BareMetalHost', hosts, verb), ...hosts.map(({ error }) => error)),
       remedy: remedyFor(host),
       objects: refs('BareMetalHost', hosts),
       evidence: citeAll(

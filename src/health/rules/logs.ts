@@ -3,11 +3,13 @@ import { groupBy } from '../../system/group-by.ts';
 import { cite, citeAll, type Finding, holds, type Impact, refs } from '../finding.ts';
 import { NO_FIT } from '../misfits.ts';
 import type { ObjectRef } from '../report.ts';
+import { isHarmless, isPassing } from '../signatures/noise.ts';
 import { namedIn, type Recognition, recognise, SIGNATURES } from '../signatures/recognise.ts';
 import type { Signature } from '../signatures/signature.ts';
 import type { Situation } from '../situation.ts';
 import type { Message, Run } from '../snapshot.ts';
 import { excerpt, explained, list, quoted, subject } from '../wording.ts';
+import { stateOf } from './operators.ts';
 
 type Known = Message & Recognition;
 
@@ -49,21 +51,32 @@ const STAGES: Readonly<Record<Run['stage'], { code: string; failed: string; runn
 function isOvercome(situation: Situation): boolean {
   const { version, snapshot } = situation;
   const done = version !== undefined && holds(version, 'Available') && holds(version, 'Progressing', 'False');
-  return snapshot.operators.length === 0 ? done : situation.operatorsContent;
+  return situation.operatorsContent || (done && !snapshot.operators.some(stateOf));
 }
 
-function objectsIn(group: readonly Message[], signature: Signature): ObjectRef[] {
+function isEvent({ level, when, text }: Message): boolean {
+  return level === 'warning' && (when !== undefined || /\bWarning [A-Z]/.test(text));
+}
+
+/** The pod whose log this is only reports the fault; an event is about the object itself. */
+function isOwnLog(message: Message): boolean {
+  return message.about?.kind === 'Pod' && !isEvent(message);
+}
+
+function objectsIn(group: readonly Message[], signature?: Signature): ObjectRef[] {
   const named = group.flatMap(({ text }) => namedIn(text, signature));
-  // The pod whose log this is only reports the fault; an event is about the object itself.
-  return [
-    ...named,
-    ...group.flatMap(({ about, level }) => (about && (level === 'warning' || about.kind !== 'Pod') ? [about] : [])),
-  ];
+  return [...named, ...group.flatMap((message) => (isOwnLog(message) ? [] : (message.about ?? [])))];
 }
 
-/** The first and the last of several lines: a log tends to open with the fault and close with its consequence. */
-function wordsOf(lines: readonly string[]): string {
-  return quoted(lines[0], lines.at(-1));
+/** A log tends to open with the fault and close with its consequence, so its first and last lines come first. */
+function wordsOf(lines: readonly (Message & Partial<Recognition>)[]): string {
+  const ends = [lines[0], lines.at(-1), ...lines];
+  const words = quoted([
+    ...ends.slice(0, 20).map((line) => line?.passage ?? line?.text),
+    ...lines.map(({ text }) => text),
+  ]);
+  const pod = lines.find(isOwnLog)?.about?.name;
+  return pod ? `${words} (in the log of ${excerpt(pod)})` : words;
 }
 
 function signatureFinding(signature: Signature, group: readonly [Known, ...Known[]], situation: Situation): Finding {
@@ -77,7 +90,7 @@ function signatureFinding(signature: Signature, group: readonly [Known, ...Known
   const effect = pools.length > 0 ? `, and ${subject('pool', pools, 'is|are')} degraded` : '';
   // A long line without a level is most likely somebody's account of the error.
   const logged = group.filter(({ level, text }) => level !== 'plain' || text.length < 200);
-  const detail = wordsOf((logged.length > 0 ? logged : group).map(({ passage }) => passage));
+  const detail = wordsOf(logged.length > 0 ? logged : group);
   return {
     code,
     urgency: settled ? 'note' : passing || fromEvents ? 'wait' : 'act',
@@ -130,7 +143,6 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
       code,
       urgency: isOvercome(situation) ? 'note' : 'act',
       message: explained(failed + where, run.message, first?.text, hint?.passage),
-      detail: run.stage === 'playbook' ? excerpt(run.message) : hint && excerpt(hint.passage),
       remedy: hint ? `${hint.signature.remedy} ${remedy}` : remedy,
       evidence: [...common.evidence, ...[hint ?? first].flatMap((line) => (line ? [cite(line, line.text)] : []))],
       breaks,
@@ -141,15 +153,15 @@ function runFinding(run: Run, hint: Known | undefined, situation: Situation): Fi
 }
 
 /** Errors that no signature knows. Saying so is better than calling the cluster healthy. */
-function unknownErrors(messages: readonly Message[], situation: Situation): Finding[] {
+function unknownErrors(messages: readonly Message[], situation: Situation, warningsToo: boolean): Finding[] {
   const errors = ['fatal', 'error', 'warning'].flatMap((wanted) =>
     messages.filter(
-      ({ level, text, when }) => level === wanted && !when && (level !== 'warning' || /\bWarning [A-Z]/.test(text)),
+      (line) => line.level === wanted && !line.when && (wanted !== 'warning' || isEvent(line) || warningsToo),
     ),
   );
   const [first] = errors;
   if (!first) return [];
-  const detail = wordsOf(errors.map(({ text }) => text));
+  const detail = wordsOf(errors);
   const calm =
     situation.operatorsContent &&
     first.level !== 'fatal' &&
@@ -161,7 +173,7 @@ function unknownErrors(messages: readonly Message[], situation: Situation): Find
       message: `The input shows an error that no rule knows: ${detail}`,
       detail,
       remedy: 'Start from the first error. For a fuller answer, add the output of: oc get clusterversion,co,nodes,mcp',
-      objects: errors.flatMap(({ about }) => about ?? []),
+      objects: objectsIn(errors),
       evidence: citeAll(errors, ({ text }) => text),
       general: true,
     },
@@ -171,14 +183,17 @@ function unknownErrors(messages: readonly Message[], situation: Situation): Find
 export function logFindings(situation: Situation): Finding[] {
   const { run } = situation.snapshot;
   const failed = run?.outcome === 'failed';
-  const messages = situation.messages.filter(({ text }) => !NO_FIT.test(text));
-  const known = messages.flatMap((message): Known[] => {
-    const recognition = recognise(message.text);
-    // While a program runs, what it notes in passing is not yet a fault.
-    return recognition && (failed || message.level !== 'info' || recognition.signature.root)
-      ? [{ ...message, ...recognition }]
-      : [];
-  });
+  const handPicked = !run && !isOvercome(situation) && !situation.snapshot.operators.some(({ whole }) => whole);
+  const calm = run?.outcome === 'running' || isOvercome(situation);
+  const lines = situation.messages
+    .filter(({ text }) => !NO_FIT.test(text))
+    .map((message) => ({ ...message, ...recognise(message.text) }))
+    .filter(({ text, signature }) => signature?.root || !(isHarmless(text) || (calm && isPassing(text))));
+  // While a program runs, what it notes in passing is not yet a fault, unless somebody chose to show it.
+  const known = lines.filter(
+    (line): line is Known =>
+      line.signature !== undefined && (failed || line.level !== 'info' || line.signature.root || handPicked),
+  );
   const groups = groupBy(known, ({ signature }) => signature);
   const ranked = SIGNATURES.flatMap((signature) => {
     const group = groups.get(signature);
@@ -189,6 +204,13 @@ export function logFindings(situation: Situation): Finding[] {
   const findings = ranked
     .filter(({ signature }) => !failed || signature.root)
     .map(({ signature, group }) => signatureFinding(signature, group, situation));
-  const unknown = failed || findings.length > 0 ? [] : unknownErrors(messages, situation);
-  return [...findings, ...unknown, ...(run ? runFinding(run, hint, situation) : [])];
+  const ending = run ? runFinding(run, hint, situation) : [];
+  const others = lines.filter(
+    ({ signature, text, source }) => !signature && !(failed && (source === run.source || run.message.includes(text))),
+  );
+  return [
+    ...findings,
+    ...ending,
+    ...(failed && isOvercome(situation) ? [] : unknownErrors(others, situation, failed || !situation.showsState)),
+  ];
 }

@@ -183,7 +183,11 @@ function findingFor(group: readonly [Stopped, ...Stopped[]], situation: Situatio
   return {
     code: stop.code,
     urgency,
-    message: explained(subject('Machine', machines, stop.verb), complaint ?? stepDetail(step, situation)),
+    message: explained(
+      subject('Machine', machines, stop.verb),
+      complaint ?? stepDetail(step, situation),
+      ...group.map((one) => one.complaint),
+    ),
     remedy: remedyFor(group[0], complaint, situation),
     objects: [...refs('Machine', machines), ...refs('CertificateSigningRequest', pending)],
     symptoms: refs('Node', lost),

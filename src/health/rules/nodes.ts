@@ -1,3 +1,4 @@
+import { HOUR } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Census, NodeTrouble } from '../census.ts';
 import {
@@ -12,6 +13,7 @@ import {
   type Urgency,
 } from '../finding.ts';
 import { GRACE } from '../grace.ts';
+import { operatorOfPod } from '../operator-graph.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeFact } from '../snapshot.ts';
@@ -150,7 +152,8 @@ function pressureFindings({ snapshot }: Situation, census: Census): Finding[] {
   });
 }
 
-function cordonFindings({ snapshot, phase }: Situation, census: Census): Finding[] {
+function cordonFindings(situation: Situation, census: Census): Finding[] {
+  const { snapshot, phase, version, operatorClock } = situation;
   const nodes = snapshot.nodes.filter(
     (node) =>
       node.cordoned &&
@@ -165,10 +168,20 @@ function cordonFindings({ snapshot, phase }: Situation, census: Census): Finding
   const draining =
     nodes.some(({ whole, runsWorkloads }) => !whole && runsWorkloads !== undefined) &&
     (unexplained || phase === 'updating');
+  // Workers may finish after the control plane, but a node that is still set aside hours later is stuck.
+  const skewed =
+    !first.whole &&
+    snapshot.pools.length === 0 &&
+    new Set(snapshot.nodes.flatMap((node) => node.version ?? [])).size > 1;
+  const stuck = skewed && phase === 'resting' && operatorClock.over(version?.conditions.Progressing?.since, 6 * HOUR);
+  const pending = snapshot.pods.filter(({ status, node, whole }) => status === 'Pending' && !node && !whole);
+  // A Pending pod does not say why, but with no other node to go to, the cordon is the reason.
+  const shutOut = snapshot.nodes.every((node) => node.cordoned || node.runsWorkloads === false) ? pending : [];
   return [
     {
       code: 'NodeCordoned',
-      urgency: draining ? 'wait' : 'note',
+      urgency: stuck ? 'act' : draining || skewed || shutOut.length > 0 ? 'wait' : 'note',
+      breaks: shutOut.flatMap((pod): Impact[] => ['placement', `pods:${operatorOfPod(pod)}`]),
       message: subject('Node', nodes, 'is cordoned and takes no new pods|are cordoned and take no new pods'),
       remedy: `If no update or maintenance is under way: oc adm uncordon ${target(first)}`,
       objects: refs('Node', nodes),

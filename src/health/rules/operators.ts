@@ -92,10 +92,14 @@ function findingFor(operator: OperatorFact, state: State, situation: Situation):
   const what = said[0] ?? (lacksWorkers ? 'monitoring is down too, which points to missing workers' : statuses);
   const why = passage ?? (holds(operator, 'Degraded') ? conditions.Degraded?.message : undefined);
   const advice = lacksWorkers ? 'Look for the workers first: oc get nodes,machines,csr -A.' : signature?.remedy;
+  const more = situation.ours ? [] : [...said, ...bad.map((one) => conditions[one]?.reason)];
+  const message = explained(`Operator ${name} ${verb}`, what, why, ...more);
   return {
     code,
     urgency,
-    message: explained(`Operator ${name} ${verb}`, what, why),
+    message,
+    // Most operators that are symptoms say only what they have lost.
+    detail: passage && !situation.ours ? message : '',
     remedy: `${advice ?? ''} Read its conditions, then the log of its pod: oc describe co ${target(operator)}`.trim(),
     objects: refs('ClusterOperator', [operator]),
     evidence:
@@ -140,17 +144,23 @@ function upgradeNotes({ snapshot, version }: Situation): Finding[] {
     holds(fact, 'Upgradeable', 'False') && !routine.test(fact.conditions.Upgradeable?.reason ?? '');
   const operators = snapshot.operators.filter(blocks);
   const blockers = operators.length === 0 && version && blocks(version) ? [version] : operators;
-  const { reason, message } = blockers[0]?.conditions.Upgradeable ?? {};
+  const said = [...blockers, ...(version && blocks(version) ? [version] : [])].map(
+    ({ conditions }) => conditions.Upgradeable,
+  );
   if (blockers.length === 0) return [];
   const who =
     operators.length > 0
       ? subject('Operator', operators, 'blocks|block')
-      : `${excerpt(reason ?? 'A condition', 80)} blocks`;
+      : `${excerpt(said[0]?.reason ?? 'A condition', 80)} blocks`;
   return [
     {
       code: 'NotUpgradeable',
       urgency: 'note',
-      message: explained(`${who} the next minor update`, message),
+      message: explained(
+        `${who} the next minor update`,
+        ...said.map((one) => one?.message),
+        ...said.map((one) => one?.reason),
+      ),
       remedy: 'Patch updates still work. Before a minor update, do what this asks: oc adm upgrade',
       objects: refs(operators.length > 0 ? 'ClusterOperator' : 'ClusterVersion', blockers),
       evidence: blockers.slice(0, EVIDENCE_SHOWN).map((fact) => citeCondition(fact, 'Upgradeable')),

@@ -10,6 +10,8 @@ import { describeSpell, Reboots } from './reboots.ts';
 /** OpenShift's own tests excuse no longer than this during an update. */
 const LONGEST_BLIP = 10 * MINUTE;
 
+const REASON = / reason\/([\w:]*\w)/;
+
 function isBlip({ lasted }: Outage): boolean {
   return lasted !== undefined && lasted <= LONGEST_BLIP;
 }
@@ -60,7 +62,7 @@ function needsAction({ code, condition, lasted, excepted }: Judged): boolean {
   );
 }
 
-function findingOf(outages: readonly [Judged, ...Judged[]]): Finding {
+function findingOf(outages: readonly [Judged, ...Judged[]], hasTimeline: boolean): Finding {
   const [{ operator: name, message, code }] = outages;
   const condition = list([...new Set(outages.map((outage) => outage.condition))]);
   const spells = [...new Set(outages.flatMap(({ spell }) => spell ?? []))];
@@ -68,11 +70,13 @@ function findingOf(outages: readonly [Judged, ...Judged[]]): Finding {
     code === 'OperatorOutage'
       ? `went ${condition} ${lengthsOf(outages)}`
       : `had ${count(outages.length, 'blip')} of ${condition}, ${lengthsOf(outages)}`;
+  // An intervals file gives no lines to quote, and its report must not depend on whether a JUnit file came with it.
+  const reasons = hasTimeline ? [] : outages.map(({ quote }) => REASON.exec(quote ?? '')?.[1]);
   const ending = WORDING[code].ending(list([...new Set(spells.map(({ node }) => node))]));
   return {
     code,
     urgency: outages.some(needsAction) ? 'act' : 'note',
-    message: explained(`Operator ${name} ${what}${ending}`, message),
+    message: explained(`Operator ${name} ${what}${ending}`, message, ...reasons),
     remedy: WORDING[code].remedy(target({ name })),
     objects: refs('ClusterOperator', [{ name }]),
     evidence: [
@@ -87,5 +91,7 @@ function findingOf(outages: readonly [Judged, ...Judged[]]): Finding {
 export function outageFindings({ snapshot: { outages, nodeSpells, hasTimeline } }: Situation): Finding[] {
   const reboots = new Reboots(nodeSpells);
   const all = outages.map((outage) => judged(outage, reboots, hasTimeline));
-  return [...groupBy(all, ({ operator, code }) => `${operator} ${code}`).values()].map(findingOf);
+  return [...groupBy(all, ({ operator, code }) => `${operator} ${code}`).values()].map((group) =>
+    findingOf(group, hasTimeline),
+  );
 }

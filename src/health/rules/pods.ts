@@ -1,4 +1,4 @@
-import { MINUTE } from '../../system/duration.ts';
+import { HOUR, MINUTE } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { isWell } from '../current-messages.ts';
 import { cite, citeAll, type Finding, type Impact, refs, target, type Urgency, when } from '../finding.ts';
@@ -11,6 +11,7 @@ import { stateOf } from './operators.ts';
 import { installIsYoung, updateIsYoung } from './version.ts';
 
 const STARTING = 5 * MINUTE;
+const MANY_RESTARTS = 20;
 
 /** Pods that run once and are tried again under a new name. A failed one stays behind when a later one has succeeded. */
 const ONE_SHOT = /^(installer|revision-pruner|collect-profiles|image-pruner)-|-debug(-\w+)?$/;
@@ -22,8 +23,15 @@ const AILMENTS = {
 } as const;
 type Ailment = keyof typeof AILMENTS;
 
-function ailmentOf(pod: PodFact): Ailment | undefined {
+/** A pod that crashes again and again is Running between two crashes. */
+function flaps({ restarts = 0, restarted, created, whole }: PodFact, { clock }: Situation): boolean {
+  if (whole || restarts < MANY_RESTARTS) return false;
+  return restarted ? clock.within(restarted, HOUR) : clock.within(created, restarts * HOUR);
+}
+
+function ailmentOf(pod: PodFact, situation: Situation): Ailment | undefined {
   const { status = '', name } = pod;
+  if (flaps(pod, situation) && status === 'Running') return 'crash';
   if (isWell(pod) || (ONE_SHOT.test(name) && /Error|Failed|OOM/.test(status))) return undefined;
   // A whole object stays after its pod has been replaced, or is on its way out.
   if (pod.whole && /^(Failed|Terminating|Running)$/.test(status)) return undefined;
@@ -88,7 +96,7 @@ export function podFindings(situation: Situation): Finding[] {
     ({ about }) => about?.name,
   );
   const unwell = situation.snapshot.pods.flatMap((pod) => {
-    const ailment = ailmentOf(pod);
+    const ailment = ailmentOf(pod, situation);
     const operator = operatorOfPod(pod);
     return ailment ? [{ pod, ailment, operator, urgency: podUrgency({ ...pod, operator }, ailment, situation) }] : [];
   });
@@ -102,7 +110,10 @@ export function podFindings(situation: Situation): Finding[] {
   const findings = [...groups.values()].map((group): Finding => {
     const [{ pod, ailment, urgency }] = group;
     const operators = [...new Set(group.flatMap(({ operator }) => operator ?? []))];
-    const whose = operators.length > 0 ? ` of ${list(operators)}` : '';
+    const nodes = [...new Set(group.flatMap((one) => one.pod.node ?? []))];
+    const whose =
+      (operators.length > 0 ? ` of ${list(operators)}` : '') +
+      (nodes.length > 0 && !situation.ours ? ` on ${list(nodes)}` : '');
     const { code, verb, command } = AILMENTS[ailment];
     const pods = group.map((one) => one.pod);
     const words = pod.message ?? said.get(pod.name)?.at(-1)?.text;
@@ -110,7 +121,12 @@ export function podFindings(situation: Situation): Finding[] {
     return {
       code,
       urgency,
-      message: explained(`${subject('Pod', pods, verb, whose)} (${pod.status ?? 'Running'})`, known?.passage ?? words),
+      message: explained(
+        `${subject('Pod', pods, verb, whose)} (${pod.status ?? 'Running'})`,
+        known?.passage,
+        words,
+        ...pods.map(({ message }) => message),
+      ),
       remedy: `${known ? `${known.signature.remedy} ` : ''}See why: oc ${command} ${target(pod)}`,
       objects: refs('Pod', pods),
       evidence: citeAll(

@@ -36,7 +36,10 @@ function degradedNodeFindings({ snapshot }: Situation): Finding[] {
     return {
       code: known?.code ?? 'NodeConfigDegraded',
       urgency: nodes.some(isDegraded) ? 'act' : 'wait',
-      message: explained(subject('Node', nodes, `cannot be updated${where}`), nodes[0].configReason),
+      message: explained(
+        subject('Node', nodes, `cannot be updated${where}`),
+        ...nodes.map(({ configReason }) => configReason),
+      ),
       remedy: known?.remedy ?? (nodes[0].bootedAs ? retryAdvice(nodes[0]) : `Read the daemon's log: ${DAEMON_LOG}`),
       objects: [
         ...refs('Node', nodes),
@@ -62,7 +65,11 @@ function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situ
       ...about,
       code: 'PoolDegraded',
       urgency: 'act',
-      message: explained(`Pool ${pool.name} is degraded${progressOf(pool)}`, said),
+      message: explained(
+        `Pool ${pool.name} is degraded${progressOf(pool)}`,
+        said,
+        ...DEGRADED_TYPES.map((type) => (holds(pool, type) ? pool.conditions[type]?.message : '')),
+      ),
       remedy: recognise(said)?.signature.remedy ?? `See which node reports what: oc describe mcp ${target(pool)}`,
       evidence: said ? [citeCondition(pool, degraded)] : about.evidence,
       needs: degraded === 'RenderDegraded' ? [] : ['node-config', 'drain'],
@@ -129,24 +136,44 @@ function unseenPoolFindings({ snapshot }: Situation): Finding[] {
   ];
 }
 
+/** A Node is on its way to another configuration, where its pool is not shown. */
+function loneNodeFindings({ snapshot }: Situation): Finding[] {
+  const nodes = snapshot.nodes.filter((node) => node.updating && !node.whole && !isDegraded(node));
+  if (nodes.length === 0 || snapshot.pools.length > 0) return [];
+  return [
+    {
+      code: 'PoolUpdating',
+      urgency: 'wait',
+      message: subject('Node', nodes, 'is moving to another config|are moving to another config'),
+      remedy: 'See how far the pool has got: oc get mcp',
+      objects: refs('Node', nodes),
+      evidence: citeAll(nodes, ({ name }) => `${name} is updating`),
+      needs: ['drain', 'node-config'],
+    },
+  ];
+}
+
 export function poolFindings(situation: Situation): Finding[] {
   const { pools, nodes } = situation.snapshot;
   const members = groupBy(nodes, ({ pool, role }) => pool ?? role);
   return [
     ...degradedNodeFindings(situation),
     ...unseenPoolFindings(situation),
+    ...loneNodeFindings(situation),
     ...pools.flatMap((pool) => poolFinding(pool, members.get(pool.name) ?? [], situation) ?? []),
   ];
 }
 
 /** A budget that allows nothing is harmless until a node has to be drained. */
-export function budgetFindings({ snapshot, phase }: Situation): Finding[] {
+export function budgetFindings({ snapshot, phase, version, messages }: Situation): Finding[] {
   const budgets = snapshot.budgets.filter(
     ({ allowed, pods, name }) => allowed === 0 && pods !== 0 && !/guard/.test(name),
   );
   const [first] = budgets;
   if (!first) return [];
-  const draining = phase === 'updating' && snapshot.nodes.some(({ cordoned }) => cordoned);
+  const draining =
+    ((phase === 'updating' || !version) && snapshot.nodes.some(({ cordoned }) => cordoned)) ||
+    messages.some(({ text }) => /evict/.test(text));
   return [
     {
       code: 'BudgetAllowsNoDisruption',

@@ -98,7 +98,7 @@ function misfitFinding(
     return {
       ...common,
       code: 'NoWorkers',
-      message: explained(`There is no worker to run the pods${whose}`, group[0].reasons),
+      message: explained(`There is no worker to run the pods${whose}`, group[0].reasons, group[0].context),
       remedy: NO_WORKERS_REMEDY,
       objects: refs('Pod', pods),
       breaks: [...breaks, 'workers'],
@@ -110,7 +110,7 @@ function misfitFinding(
   return {
     ...common,
     code: 'PodUnschedulable',
-    message: explained(`${who} no node, because ${obstacle.because}`, group[0].reasons),
+    message: explained(`${who} no node, because ${obstacle.because}`, group[0].reasons, group[0].context),
     remedy: cordoned[0] ? `Unless it is being updated: oc adm uncordon ${target(cordoned[0])}` : obstacle.remedy,
     objects: [...refs('Node', cordoned), ...refs('Pod', pods)],
     breaks,

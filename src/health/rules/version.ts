@@ -1,10 +1,10 @@
 import { HOST_UPDATE_FAILED } from '../../api/node-updates.ts';
 import { MINUTE } from '../../system/duration.ts';
-import { cite, citeCondition, type Finding, holds, refs } from '../finding.ts';
+import { cite, citeAll, citeCondition, type Finding, holds, refs } from '../finding.ts';
 import { recognise } from '../signatures/recognise.ts';
 import type { Situation } from '../situation.ts';
 import type { VersionFact } from '../snapshot.ts';
-import { explained } from '../wording.ts';
+import { excerpt, explained, subject } from '../wording.ts';
 
 /** The version operator starts while the cluster is still bootstrapping. */
 const BOOTSTRAP = 20 * MINUTE;
@@ -22,9 +22,11 @@ export function installIsYoung({ version, snapshot, operatorClock: clock, patien
   return snapshot.run?.outcome !== 'failed' && !starts.some((start) => clock.over(start, limit));
 }
 
-export function updateIsYoung({ version, operatorClock }: Situation): boolean {
+/** Nodes are updated last, so while one is out of service an update may be older and still on time. */
+export function updateIsYoung({ version, operatorClock, snapshot }: Situation): boolean {
   const { since, message = '' } = version?.conditions.Progressing ?? {};
-  return operatorClock.within(since, CONTROL_PLANE_UPDATE / 2) && !GIVING_UP.test(message);
+  const limit = CONTROL_PLANE_UPDATE / (snapshot.nodes.some(({ cordoned }) => cordoned) ? 1 : 2);
+  return operatorClock.within(since, limit) && !GIVING_UP.test(message);
 }
 
 function refusal(version: VersionFact): Finding[] {
@@ -81,7 +83,7 @@ function progress(version: VersionFact, situation: Situation): Finding[] {
         ...about,
         code: 'VersionFailing',
         urgency: brief ? 'wait' : 'act',
-        message: explained(headline, said),
+        message: explained(headline, said, ...(situation.ours ? [] : [Progressing?.message, Failing?.reason])),
         general: !known?.root,
       },
     ];
@@ -104,6 +106,7 @@ function progress(version: VersionFact, situation: Situation): Finding[] {
       code: 'UpdateInProgress',
       urgency: 'wait',
       message: explained('An update is under way', said),
+      detail: situation.ours ? '' : excerpt(said ?? ''),
       remedy: `Wait${situation.ours ? '' : ': the control plane usually takes one to two hours'}. Follow it with: oc adm upgrade`,
       breaks: ['update'],
       needs: ['update'],
@@ -160,7 +163,33 @@ export function trustFindings(situation: Situation): Finding[] {
   return [...apiFindings(situation), ...staleStatus(situation)];
 }
 
+/** Without the ClusterVersion, operators of two releases are the only sign of an update. */
+function laggards({ snapshot: { operators } }: Situation): Finding[] {
+  const releases = [...new Set(operators.flatMap(({ version }) => version || []))];
+  const newest = releases.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
+  const behind = operators.filter(({ version }) => version && version !== newest);
+  if (
+    behind.length === 0 ||
+    operators.some((one) => holds(one, 'Progressing') || holds(one, 'Degraded') || !holds(one, 'Available'))
+  )
+    return [];
+  return [
+    {
+      code: 'UpdateInProgress',
+      urgency: 'wait',
+      message: explained(
+        `An update is unfinished, since ${subject('operator', behind, 'is|are')} not at the newest release`,
+        newest,
+      ),
+      remedy: 'See whether it is moving: oc adm upgrade',
+      objects: refs('ClusterOperator', behind),
+      evidence: citeAll(behind, ({ name, version }) => `${name} is at ${version}`),
+      general: true,
+    },
+  ];
+}
+
 export function versionFindings(situation: Situation): Finding[] {
   const { version } = situation;
-  return version ? [...refusal(version), ...progress(version, situation)] : [];
+  return version ? [...refusal(version), ...progress(version, situation)] : laggards(situation);
 }

@@ -131,7 +131,7 @@ export const CLUSTER_SIGNATURES: readonly Signature[] = [
   {
     code: 'EtcdMemberUnhealthy',
     pattern:
-      /members are available, \S+ (is unhealthy|has not started)|(?<!No )unhealthy members found|which is not fault tolerant/,
+      /members are available, \S+ (is unhealthy|has not started)|(?<!No )unhealthy members found|which is not fault tolerant|rafthttp: (failed to dial|health check for peer)|prober detected unhealthy|Failed to get the status of endpoint/,
     headline: 'An etcd member is unhealthy',
     remedy: 'Repair or replace the member before another fails: oc get pods -n openshift-etcd -o wide.',
     breaks: ['operator:etcd'],
@@ -165,6 +165,7 @@ export const CLUSTER_SIGNATURES: readonly Signature[] = [
       /failed to find machine for node|No target machine for node|CSR \S+ not authorized|no serving certificate available for the kubelet|(:10250|dialing backend).{0,200}tls: internal error/,
     headline: "A kubelet's certificate request is not approved",
     remedy: 'Find the Pending requests with oc get csr, and approve those of your own hosts.',
+    names: ['CertificateSigningRequest', /\b(csr-\w{5})\b/g],
     needs: ['joining', 'serving'],
   },
 ];

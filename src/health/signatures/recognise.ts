@@ -13,8 +13,8 @@ export const SIGNATURES: readonly Signature[] = [
 ];
 
 const LONGEST_READ = 8000;
-const BEFORE = 170;
-const PASSAGE = 390;
+const BEFORE = 220;
+const PASSAGE = 590;
 
 export interface Recognition {
   readonly signature: Signature;

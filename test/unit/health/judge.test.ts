@@ -284,7 +284,7 @@ describe('what cannot be judged', () => {
 
 it('documents every cause code, and no other', () => {
   const files = readdirSync('src/health', { recursive: true, encoding: 'utf8' }).filter(
-    (file) => file.endsWith('.ts') && !file.startsWith('failure'),
+    (file) => file.endsWith('.ts') && !/^(failure|preflight)/.test(file),
   );
   const lines = files.flatMap((file) => readFileSync(`src/health/${file}`, 'utf8').match(/\bcode: [^,]*/g) ?? []);
   const used = lines.flatMap((line) => line.match(/(?<=')[A-Z]\w+(?=')/g) ?? []);
