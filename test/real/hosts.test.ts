@@ -34,7 +34,7 @@ async function succeed(...args) {
 async function oc(args, input) {
   const env = { KUBECONFIG: join(dir, 'auth/kubeconfig'), KUBECACHEDIR: join(lab.root, 'oc-cache') };
   return (
-    await lab.run(process.env.OC ?? 'oc', [...args, '--request-timeout=20s'], { env, input: JSON.stringify(input) })
+    await lab.run(process.env.OC ?? 'oc', ['--request-timeout=20s', ...args], { env, input: JSON.stringify(input) })
   ).stdout;
 }
 
