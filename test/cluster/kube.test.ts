@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ClusterOperators, ConfigMaps, Leases, Namespaces } from '../../src/api/resources.ts';
+import { applyMachine } from '../../src/install/hosts/join.ts';
 import { Cache } from '../../src/kube/cache.ts';
 import { Client } from '../../src/kube/client.ts';
 import { Informer } from '../../src/kube/informer.ts';
@@ -128,4 +129,15 @@ test('a controller that never reports makes its operator Unknown, by name', asyn
       reason: 'Stuck_NotReported',
       message: expect.stringContaining('controller Stuck has not reported'),
     });
+});
+
+test("a host's Machine can lose its last label", async () => {
+  const apply = (labels) =>
+    applyMachine(
+      server.client,
+      { infraID: 'test' },
+      { nodeName: 'host', role: 'worker', address: '192.0.2.1', labels },
+    );
+  expect((await apply({ region: 'infra' })).spec.metadata).toEqual({ labels: { region: 'infra' } });
+  expect((await apply({})).spec.metadata?.labels).toBeUndefined();
 });

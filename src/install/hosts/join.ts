@@ -27,7 +27,9 @@ export function machineName({ nodeName }: Joiner): { namespace: string; name: st
 
 export async function applyMachine(client: Client, record: ClusterRecord, host: Joiner): Promise<Machine> {
   const value: HostProviderSpec = { kind: 'HostProviderSpec', hostname: host.nodeName, addresses: [host.address] };
-  const spec = { providerSpec: { value }, metadata: { labels: host.labels ?? {} } };
+  // Applying an empty map over one that had keys leaves a null, which the server refuses.
+  const metadata = Object.keys(host.labels ?? {}).length > 0 ? { labels: host.labels } : undefined;
+  const spec = { providerSpec: { value }, metadata };
   return client.apply<Machine>(
     Machines,
     manifestOf(Machines, { ...machineName(host), labels: machineLabels(record, host.role) }, { spec }),
