@@ -114,7 +114,7 @@ const DEFINITIONS: readonly Definition[] = [
     schema: machineConfig,
     shortNames: ['mc'],
     columns: [
-      column('GeneratedByController', `.metadata.annotations['${Config.renderedBy.replaceAll('.', '\\.')}']`),
+      column('GeneratedByController', `.metadata.annotations.${Config.renderedBy.replaceAll('.', '\\.')}`),
       column('IgnitionVersion', '.spec.config.ignition.version'),
       age,
     ],
@@ -126,10 +126,10 @@ const DEFINITIONS: readonly Definition[] = [
     columns: [
       column('Config', '.status.configuration.name'),
       ...['Updated', 'Updating', 'Degraded'].map(state),
-      column('MachineCount', '.status.machineCount', 'integer'),
-      column('ReadyMachineCount', '.status.readyMachineCount', 'integer'),
-      column('UpdatedMachineCount', '.status.updatedMachineCount', 'integer'),
-      column('DegradedMachineCount', '.status.degradedMachineCount', 'integer'),
+      column('MachineCount', '.status.machineCount', 'number'),
+      column('ReadyMachineCount', '.status.readyMachineCount', 'number'),
+      column('UpdatedMachineCount', '.status.updatedMachineCount', 'number'),
+      column('DegradedMachineCount', '.status.degradedMachineCount', 'number'),
       age,
     ],
   },
@@ -143,7 +143,7 @@ function crdOf({ resource, schema, shortNames, columns, scale }: Definition): Ma
     served: true,
     storage: true,
     schema: { openAPIV3Schema: z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' }) },
-    subresources: { status: {}, scale },
+    subresources: resource === resources.MachineConfigs ? undefined : { status: {}, scale },
     additionalPrinterColumns: columns,
   };
   const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames };

@@ -11,7 +11,6 @@ import { planInstall } from './config/plan-install.ts';
 import { ClusterDirectory, type ClusterRecord, REHEARSAL } from './directory.ts';
 import { writeGenerated } from './generated-files.ts';
 import type { ClusterHosts } from './inventory/cluster-hosts.ts';
-import { poolManifests } from './inventory/pool-manifests.ts';
 import { clusterManifests } from './manifests.ts';
 import type { PlannedInstall, Remark } from './plan.ts';
 import { readManifests } from './read-manifests.ts';
@@ -103,8 +102,7 @@ async function withAssets<T>(
         : { record: planned, platformFor: undefined };
     // Saved before any manifest, since those carry its IDs.
     if (record.phase === 'planned') await dir.save(record);
-    const manifests = new Map([...clusterManifests(record, config), ...poolManifests(config.inventory)]);
-    const generated = await writeGenerated(dir, record.generated, manifests);
+    const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config));
     if (config.plan.workers.replicas === 0) log.warn('Making the masters schedulable, since there are no workers');
     return work(dir, await dir.save({ ...record, generated }), config, platformFor);
   });

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { backUpHere } from '../node/control-plane/backup/schedule.ts';
 import { controlPlaneServices } from '../node/control-plane/services.ts';
 import { keepUp } from '../node/control-plane/upkeep.ts';
 import type { Workload } from '../node/simulated/pods.ts';
@@ -57,6 +58,7 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
     binDir,
     programs: ['etcd', ...CONTROL_PLANE_PROGRAMS],
     api: { server, ca },
+    backUp: () => backUpHere(config, undefined, signal),
     supervisor,
     signal,
   });

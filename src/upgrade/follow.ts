@@ -1,9 +1,10 @@
 import { findCondition } from '../api/conditions.ts';
 import type { ClusterVersion } from '../api/config.ts';
 import type { Node } from '../api/core.ts';
+import { HOST_UPDATE_FAILED } from '../api/node-updates.ts';
 import { ClusterVersions, DisruptionBudgets, MachineConfigPools, Nodes } from '../api/resources.ts';
 import { EVIDENCE_KINDS } from '../evidence/kinds.ts';
-import { examine } from '../health/judge.ts';
+import { examine, type Judgement } from '../health/judge.ts';
 import type { Cause, Report } from '../health/report.ts';
 import { subject } from '../health/wording.ts';
 import { ClusterWatch } from '../install/cluster-watch.ts';
@@ -17,11 +18,14 @@ import type { Log } from '../system/log.ts';
 import { Bell, pause, scoped } from '../system/waiting.ts';
 import { progressLines } from './progress.ts';
 
-/** How long the verdict must be that someone has to act before the command gives up. The update itself never does. */
-const STALL = 5 * SECOND;
-/** An update restarts the API server and the operators, so their silence gets longer. */
-const RESTART = 5 * MINUTE;
-const RESTART_CAUSES = ['ApiUnreachable', 'ApiRefused', 'OperatorsNotRunning'];
+/** These stop an update until somebody acts. */
+const STOPPERS = ['PoolPaused', 'PoolDegraded', HOST_UPDATE_FAILED];
+
+/**
+ * How long the verdict must be that someone has to act before the command gives up. The update itself never does.
+ * Much that is alarming at rest, such as an API server that does not answer, is part of one.
+ */
+const PATIENCE = { stopped: 2 * SECOND, applied: 30 * SECOND, underWay: 5 * MINUTE };
 
 const KINDS = EVIDENCE_KINDS.filter(
   ({ install, afterRestart, resource }) =>
@@ -71,6 +75,13 @@ function shortfall(stage: Stage, nodes: readonly Node[], { version, image }: Rel
   ];
 }
 
+function patienceFor(stage: Stage, { findings, situation }: Judgement): number {
+  const isMoving = situation.snapshot.nodes.some(({ updating, configReason }) => updating && !configReason);
+  const isStopped = !isMoving && findings.some(({ code, urgency }) => urgency === 'act' && STOPPERS.includes(code));
+  if (stage === 'applied') return PATIENCE.applied;
+  return stage === 'applying' && isStopped ? PATIENCE.stopped : PATIENCE.underWay;
+}
+
 /** The refusal is what matters, whatever else there is to say about the cluster. */
 function refusalFirst(report: Report): Report {
   const rank = ({ code }: Cause): number => Number(code !== 'ReleaseRefused');
@@ -87,7 +98,7 @@ export function followUpdate(following: Following, deadline: AbortSignal): Promi
     const [versions, nodes] = [cache.informer(ClusterVersions), cache.informer(Nodes)];
     const showProgress = progressLines(target, log);
     let fineAt = Date.now();
-    let answeredAt = Date.now();
+    let patience = PATIENCE.underWay;
 
     for (;;) {
       const started = performance.now();
@@ -99,14 +110,12 @@ export function followUpdate(following: Following, deadline: AbortSignal): Promi
       if (stage === 'applied' && report.verdict === 'healthy' && missing.length === 0)
         return { report, exit: Exit.success, refused: false };
 
-      const isSilent = report.causes.some(({ code }) => RESTART_CAUSES.includes(code));
-      if (!isSilent) answeredAt = Date.now();
       const isLeftBehind = stage === 'applied' && report.verdict === 'healthy';
-      // What `force` was meant to override is no stall while the request has yet to be looked at.
-      if (isSilent || stage === 'requested' || (report.verdict !== 'needs-action' && !isLeftBehind))
-        fineAt = Date.now();
-      const refused = stage === 'refused' && !isSilent;
-      if (refused || signal.aborted || Date.now() - fineAt > STALL || Date.now() - answeredAt > RESTART) {
+      const allowed = patienceFor(stage, judgement);
+      if (allowed !== patience || (report.verdict !== 'needs-action' && !isLeftBehind)) fineAt = Date.now();
+      patience = allowed;
+      const refused = stage === 'refused' && !judgement.situation.snapshot.unreachable;
+      if (refused || signal.aborted || Date.now() - fineAt > patience) {
         const causes = [...refusalFirst(report).causes, ...missing];
         return { report: { ...report, verdict: 'needs-action', causes }, exit: Exit.needsAction, refused };
       }

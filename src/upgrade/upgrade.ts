@@ -6,6 +6,7 @@ import { ClusterVersions, Nodes } from '../api/resources.ts';
 import { readClusterState } from '../evidence/preflight/read-state.ts';
 import { preflightUpdate } from '../health/preflight/update.ts';
 import type { Report } from '../health/report.ts';
+import { takeBackup } from '../install/backup/take.ts';
 import { ClusterDirectory } from '../install/directory.ts';
 import { refuseStopped } from '../install/platform-watch.ts';
 import { announceWait, type Conclusion, type Run } from '../install/run.ts';
@@ -108,6 +109,8 @@ export async function upgradeCluster(connection: Connection, options: UpgradeOpt
       if (report) return { report, exit: Exit.needsAction };
       log.info(`Updating from ${nameOf(current)} to ${nameOf(target)}`);
       await supply();
+      // The masters take their own, but those hold the request too, and a cluster restored from one goes on with it.
+      if (own) log.info(await takeBackup(own.dir.path, undefined, run));
       // The same request again would get the same answer again, though what was refused may have been put right.
       if (findCondition(version.status?.conditions, 'ReleaseAccepted')?.status === 'False') await request(client, null);
       const desiredUpdate = { version: target.version, image: target.image, force, architecture: null };
@@ -125,7 +128,10 @@ export async function upgradeCluster(connection: Connection, options: UpgradeOpt
       followUpdate({ client, target, generation, log }, deadline),
     );
     // Left in place, a refused request would start an update by itself as soon as its obstacle was gone.
-    if (outcome.refused) await request(client, null);
+    if (outcome.refused) {
+      await request(client, null);
+      log.info('The request has been withdrawn, and nothing has changed');
+    }
     if (outcome.exit === Exit.success) log.info(`Every node runs ${nameOf(target)}`);
     return outcome;
   });

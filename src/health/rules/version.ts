@@ -50,6 +50,23 @@ function refusal(version: VersionFact): Finding[] {
   ];
 }
 
+/** One of our hosts has gone back from a part of the release, and waits to be told to try again. */
+function hostFailure(version: VersionFact): Finding[] | undefined {
+  const { reason, message } = version.conditions.Failing ?? {};
+  if (reason !== HOST_UPDATE_FAILED) return undefined;
+  return [
+    {
+      code: HOST_UPDATE_FAILED,
+      urgency: 'act',
+      message: explained('The update has stopped', message),
+      remedy: 'Repair the host or the release, and run slipway upgrade again.',
+      objects: refs('ClusterVersion', [version]),
+      evidence: [citeCondition(version, 'Failing')],
+      breaks: ['update'],
+    },
+  ];
+}
+
 function progress(version: VersionFact, situation: Situation): Finding[] {
   const { phase, operatorClock } = situation;
   const { Progressing, Failing } = version.conditions;
@@ -75,8 +92,7 @@ function progress(version: VersionFact, situation: Situation): Finding[] {
     ];
   }
   if (failing) {
-    const final = Failing?.reason === HOST_UPDATE_FAILED || /exceeded/.test(Progressing?.message ?? '');
-    const brief = operatorClock.within(Failing?.since, 5 * MINUTE) && !final;
+    const brief = operatorClock.within(Failing?.since, 5 * MINUTE) && !/exceeded/.test(Progressing?.message ?? '');
     const headline = phase === 'updating' ? 'The update is failing' : 'The release cannot be kept applied';
     return [
       {
@@ -191,5 +207,6 @@ function laggards({ snapshot: { operators } }: Situation): Finding[] {
 
 export function versionFindings(situation: Situation): Finding[] {
   const { version } = situation;
-  return version ? [...refusal(version), ...progress(version, situation)] : laggards(situation);
+  if (!version) return laggards(situation);
+  return [...refusal(version), ...(hostFailure(version) ?? progress(version, situation))];
 }

@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import pRetry from 'p-retry';
 import { CONTROL_PLANE_PARTS, type Part } from '../../api/node-updates.ts';
 import { Client } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
@@ -25,6 +26,8 @@ export interface HostSetup {
   readonly programs: readonly string[];
   /** Its own API server, if it runs the control plane. */
   readonly api?: Connection;
+  /** Backs its etcd up, if it runs one, and gives the file. */
+  readonly backUp?: () => Promise<string>;
   /** Given to a host that wants a release's images. */
   readonly importImage?: (archive: string) => Promise<void>;
   readonly supervisor: SupervisorOptions;
@@ -66,7 +69,7 @@ export class HostReleases {
     const { moved, trial } = this.#state;
     if (part !== 'slipway') return moved[part]?.version ?? this.#setup.version;
     // Code that is on trial does not count yet.
-    const own = trial?.release.revision === REVISION ? REVISION - 1 : REVISION;
+    const own = trial?.release.revision === REVISION ? trial.from : REVISION;
     return String(Math.max(moved.slipway?.revision ?? 0, own));
   }
 
@@ -125,6 +128,7 @@ export class HostReleases {
     const taking = async (): Promise<void> => {
       if (compareVersions(this.versionOf(part), version) >= 0) return;
       const release = await this.find(part, version);
+      if (part === 'etcd') await this.#backUp();
       const service = part === 'slipway' ? 'operator' : part;
       const restarts = this.#setup.api && (part !== 'etcd' || (await this.#bringsOtherEtcd(release)));
       await this.move(part, release, restarts ? [service] : [], (signal) => this.#apiIsReady(signal));
@@ -153,16 +157,26 @@ export class HostReleases {
       signal.throwIfAborted();
       await undo?.();
       const outcome = await restart(services, (scope) => works(scope, version), supervisor, signal).then(
-        () => `so the host went back to ${part} ${version}`,
-        (error: unknown) => `and going back to ${part} ${version} failed too (${messageOf(error)})`,
+        () => `it went back to ${part} ${version}`,
+        (error: unknown) => `going back to ${part} ${version} failed (${messageOf(error)}). It had to`,
       );
-      throw new Error(`the update did not work, ${outcome}: ${messageOf(cause)}`, { cause });
+      throw new Error(`${outcome}, since ${messageOf(cause)}`, { cause });
     }
     if (release) await this.save({ moved: { ...this.#state.moved, [part]: release } });
   }
 
   #path(release: Release, ...within: string[]): string {
     return join(releaseFolder(this.#setup.shelf, release), ...within);
+  }
+
+  /** etcd's turn comes before any of Kubernetes changes. A member that is just back may take a moment to serve. */
+  async #backUp(): Promise<void> {
+    const { backUp, supervisor, signal } = this.#setup;
+    if (!backUp) return;
+    const file = await pRetry(backUp, { retries: 5, signal }).catch((cause: unknown) => {
+      throw new Error(`etcd could not be backed up first: ${messageOf(cause)}`, { cause });
+    });
+    supervisor.log.info(`wrote the backup ${file}`);
   }
 
   /** Releases mostly share their etcd, and then it is left running. */

@@ -17,6 +17,7 @@ import { importArchive } from '../agent/image-loader.ts';
 import { servicesWork } from '../agent/kube-proxy.ts';
 import { HostPath } from '../agent/layout.ts';
 import { waitFor } from '../agent/wait.ts';
+import { backUpHere } from '../control-plane/backup/schedule.ts';
 import type { Service, SupervisorOptions } from '../supervisor.ts';
 import { TRIAL_STARTS } from './agent-code.ts';
 import { updateFollower } from './follower.ts';
@@ -57,6 +58,7 @@ export class RealHost implements UpdatableHost {
       binDir: controlPlane?.binDir ?? HostPath.bin,
       programs: [...(controlPlane ? ['etcd', ...CONTROL_PLANE_PROGRAMS] : []), ...WITH_KUBELET],
       api: controlPlane && { server: httpsUrl(controlPlane.address, controlPlane.apiPort), ca: join.ca },
+      backUp: controlPlane && (() => backUpHere(controlPlane, join.nodeName, signal)),
       // A release's images are the console's, which runs on masters.
       importImage: controlPlane && ((archive) => importArchive(archive, signal)),
       supervisor,
@@ -108,7 +110,7 @@ export class RealHost implements UpdatableHost {
     const release = await this.#releases.find('slipway', revision);
     const { moved, trial } = this.#releases.state;
     if (trial?.release.image !== release.image || trial.starts < TRIAL_STARTS)
-      return this.#startAgain({ release, starts: 0 });
+      return this.#startAgain({ release, from: REVISION, starts: 0 });
     await this.#releases.save({ moved });
     const why = trial.failure ?? 'its agent does not stay up';
     throw new Error(`${release.image} did not work, so the host went back to revision ${REVISION}: ${why}`);

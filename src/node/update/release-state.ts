@@ -13,8 +13,15 @@ export type Movable = Part | 'kubelet';
 export interface ReleaseState {
   /** The release from whose folder each part runs. A part that is not here runs as the host was made. */
   readonly moved: Partial<Record<Movable, Release>>;
-  /** Slipway's code that the agent is trying out, how often it has been started, and why it gave up if it did. */
-  readonly trial?: { readonly release: Release; readonly starts: number; readonly failure?: string };
+  /** Slipway's code that the agent is trying out. */
+  readonly trial?: {
+    readonly release: Release;
+    /** The revision that the host had. */
+    readonly from: number;
+    readonly starts: number;
+    /** Why it gave up, if it could say. */
+    readonly failure?: string;
+  };
 }
 
 export async function readReleaseState(stateFile: string): Promise<ReleaseState> {

@@ -30,6 +30,30 @@ export async function servedRelease({ server, ...identity }: Connection, signal:
   return gitVersion.replace(/^v|[-+].*/g, '');
 }
 
+function backupFolder({ dataDir, backupDir }: ControlPlaneConfig): string {
+  return backupDir ?? join(dataDir, 'backups');
+}
+
+/** This host's own API server, if it is ready. A member that is cut off has stale data. */
+async function readyApi({ dataDir, address, apiPort }: ControlPlaneConfig, signal: AbortSignal): Promise<Connection> {
+  const api = { ...(await operatorConnection(dataDir)), server: httpsUrl(address, apiPort) };
+  await requireReady(api, signal);
+  return api;
+}
+
+/** Writes a backup into this control plane's own folder, and gives its file. */
+export async function backUpHere(
+  config: ControlPlaneConfig,
+  member: string | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const file = join(backupFolder(config), backupName(Date.now()));
+  const release = await servedRelease(await readyApi(config, signal), signal);
+  const contents = { release, keys: await readClusterKeys(pkiDir(config.dataDir)) };
+  await writeBackup(file, contents, (snapshot) => saveSnapshot({ ...config, member }, snapshot, signal));
+  return file;
+}
+
 /** Takes a backup whenever the folder's newest is too old, and drops the oldest only after that has worked. */
 export async function runBackups(
   config: ControlPlaneConfig,
@@ -37,26 +61,22 @@ export async function runBackups(
   { log, signal }: { log: Log; signal: AbortSignal },
   { every, keep, checkEvery } = SCHEDULE,
 ): Promise<void> {
-  const { dataDir, address, apiPort, backupDir = join(dataDir, 'backups') } = config;
+  const backupDir = backupFolder(config);
 
   /** Gives the new file, if one was due. */
-  async function takeIfDue(api: Connection): Promise<string | undefined> {
+  async function takeIfDue(): Promise<string | undefined> {
     const newest = (await listBackups(backupDir)).at(-1);
     if (newest !== undefined && Date.now() - (await stat(newest)).mtimeMs < every) return undefined;
-    const file = join(backupDir, backupName(Date.now()));
-    const contents = { release: await servedRelease(api, signal), keys: await readClusterKeys(pkiDir(dataDir)) };
-    await writeBackup(file, contents, (snapshot) => saveSnapshot({ ...config, member }, snapshot, signal));
+    const file = await backUpHere(config, member, signal);
     for (const old of (await listBackups(backupDir)).slice(0, -keep)) await rm(old, { force: true });
     return file;
   }
 
   async function pass(scope: AbortSignal): Promise<void> {
-    const api = { ...(await operatorConnection(dataDir)), server: httpsUrl(address, apiPort) };
-    // A member that is cut off has stale data.
-    await requireReady(api, scope);
+    const api = await readyApi(config, scope);
     const report = (data: Record<string, string>): Promise<unknown> =>
       new Client(api, { signal: scope }).apply(ConfigMaps, { metadata: BACKUP_STATUS, data });
-    const file = await takeIfDue(api).catch(async (error: unknown) => {
+    const file = await takeIfDue().catch(async (error: unknown) => {
       await report({ problem: `the scheduled backup on ${member ?? 'this machine'} failed: ${messageOf(error)}` });
       throw error;
     });
