@@ -26,7 +26,7 @@ const LONGEST_MESSAGE = 40;
 
 function unquote(value: string): string {
   return value
-    .replace(/^(?:[|>][+-]?$|["'])|["'],?(?: ?[}\]].*)?$|,$/g, '')
+    .replace(/^(?:[|>][+-]?$|["'])|["'],?$|(?<!\\)",? ?[}\]].*$|,$/g, '')
     .replace(/\\+"/g, '"')
     .replaceAll('\\n', '\n');
 }

@@ -14,7 +14,7 @@ const FAILURES: readonly (readonly [RegExp, Stage])[] = [
     'operators',
   ],
   [
-    /Bootstrap failed to complete|failed to wait for bootstrapping|^(failed )?waiting for (the )?(Kubernetes API|bootstrap-complete|bootstrapping to complete)|bootstrap process timed out/i,
+    /Bootstrap failed to complete|failed to wait for bootstrapping|^(failed )?waiting for (the )?(Kubernetes API|bootstrap-complete|bootstrapping to complete)|bootstrap process timed out|error while checking pod status/i,
     'bootstrap',
   ],
   [
@@ -111,7 +111,8 @@ export class InstallerReader implements Reader {
     // Waiting again at the same stage does not undo a failure; getting further does.
     const failed = this.#failure;
     if (!failed || ORDER.indexOf(stage) > ORDER.indexOf(failed.stage)) this.#record(line, 'running', stage);
-    if (stage === 'bootstrap') this.#page.store.note({ ...origin(line), text: line.text, level: 'info' });
+    const level = /^Pod Status:\S+ (?!Ready)/.test(line.text) ? 'warning' : 'info';
+    if (stage === 'bootstrap') this.#page.store.note({ ...origin(line), text: line.text, level });
     return true;
   }
 }

@@ -187,6 +187,16 @@ it.each([
     ['db-0'],
   ],
   [
+    'what follows a brace in a message',
+    ["errorMessage: step {'a': 'b'} found no disk", 'errorType: provisioning error'],
+    ['found no disk'],
+  ],
+  [
+    'the pod that a bootstrap waited for',
+    ['Pod Status:ns/api-0 Pending', 'Pod Status:ns/dns-0 Ready', 'Error: error while checking pod status'],
+    ['ns/api-0'],
+  ],
+  [
     'a symptom',
     ['elm-worker-1 Provisioning 9m', klog('E', 'VcpuLimitExceeded')],
     ['VcpuLimitExceeded', 'elm-worker-1'],
