@@ -8,7 +8,12 @@ export const SERVING =
   '/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes';
 
 /** Waits until the API server answers `path`. Nothing can be watched before then, so it asks again and again. */
-export async function untilAnswering(client: Client, signal: AbortSignal, path = '/readyz'): Promise<string> {
+export async function untilAnswering(
+  client: Client,
+  signal: AbortSignal,
+  path = '/readyz',
+  periodMs = 100,
+): Promise<string> {
   const started = Date.now();
   let failure: unknown = new Error('no answer');
   while (!signal.aborted) {
@@ -17,7 +22,7 @@ export async function untilAnswering(client: Client, signal: AbortSignal, path =
     } catch (error) {
       if (!signal.aborted) failure = error;
     }
-    await pause(Date.now() - started < 10 * SECOND ? 50 : SECOND, signal);
+    await pause(Date.now() - started < 10 * SECOND ? periodMs : SECOND, signal);
   }
   throw new SlipwayError('ApiNotReady', `the API server at ${client.server} is not ready: ${failedChecks(failure)}`, {
     cause: failure,

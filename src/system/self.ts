@@ -6,7 +6,10 @@ export function entryFile(): string {
   return realpathSync(process.argv[1] ?? '');
 }
 
-/** Runs another command of this same program as a daemon. A small young generation keeps its memory low. */
+/** Memory matters more to a daemon than peak speed: a small young generation, and no second compilation of the HTTP parser. */
+const FRUGAL = ['--max-semi-space-size=2', '--liftoff-only'];
+
+/** Runs another command of this same program as a daemon. */
 export function selfCommand(...args: string[]): Pick<DaemonSpec, 'command' | 'args'> {
-  return { command: process.execPath, args: ['--max-semi-space-size=2', entryFile(), ...args] };
+  return { command: process.execPath, args: [...FRUGAL, entryFile(), ...args] };
 }

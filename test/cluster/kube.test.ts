@@ -6,6 +6,7 @@ import { Client } from '../../src/kube/client.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { leadWhileElected } from '../../src/kube/leader.ts';
 import { prepareCluster } from '../../src/operators/prepare.ts';
+import { Applier } from '../../src/operators/runtime/keep-applied.ts';
 import { working } from '../../src/operators/runtime/operator.ts';
 import { runOperator } from '../../src/operators/runtime/run-operator.ts';
 import { findRelease } from '../../src/release/releases.ts';
@@ -140,4 +141,16 @@ test("a host's Machine can lose its last label", async () => {
     );
   expect((await apply({ region: 'infra' })).spec.metadata).toEqual({ labels: { region: 'infra' } });
   expect((await apply({})).spec.metadata?.labels).toBeUndefined();
+});
+
+test('what the release has applied is not applied again', async () => {
+  const { signal } = untilTestEnds();
+  const client = new Client(server.connection, { signal, beforeWrite: () => expect.unreachable('a write') });
+  const basics = await prepareCluster(client);
+  const applier = new Applier(
+    { client, cache: new Cache(client, signal), watch: (informer) => informer },
+    basics,
+    (id) => id,
+  );
+  await expect.poll(() => Promise.all(basics.map((entry) => applier.ensure(entry)))).toHaveLength(basics.length);
 });

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import ipaddr from 'ipaddr.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InvalidInput, messageOf } from '../../system/errors.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 import type { JoinConfig } from '../join-config.ts';

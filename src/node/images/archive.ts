@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { normalize } from 'node:path';
 import { list } from 'tar';
-import { z } from 'zod';
+import * as z from 'zod';
 import { IMAGE_NAME_ANNOTATION } from './oci.ts';
 
 const LISTING_LIMIT = 4 * 2 ** 20;

@@ -19,7 +19,7 @@ export function probe(path: string, what: string): Check {
       ({ client, signal }) =>
       async () => {
         try {
-          await scoped(signal, RESTART_ALLOWANCE, (allowance) => untilAnswering(client, allowance, path));
+          await scoped(signal, RESTART_ALLOWANCE, (allowance) => untilAnswering(client, allowance, path, SECOND / 4));
           return { ...working('Ready', `${what} passes ${path}`), after: PROBE_PERIOD };
         } catch (error) {
           return { ...broken('NotReady', `${what} fails ${path}: ${messageOf(error)}`), after: 0 };

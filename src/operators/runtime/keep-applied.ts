@@ -17,10 +17,10 @@ export function idOf({ resource, object }: Wanted): string {
   return `${resource.kind} ${keyOf(object.metadata)}`;
 }
 
-/** Whether `actual` has every field of `desired`. The server adds defaults, so it may have more. */
+/** Whether `actual` has every field of `desired`. The server adds defaults, and drops empty maps and lists. */
 function contains(actual: unknown, desired: unknown): boolean {
   if (typeof desired !== 'object' || desired === null) return desired === undefined || actual === desired;
-  if (typeof actual !== 'object' || actual === null) return false;
+  if (typeof actual !== 'object' || actual === null) return Object.keys(desired).length === 0;
   if (Array.isArray(desired) && (!Array.isArray(actual) || actual.length !== desired.length)) return false;
   return Object.entries(desired).every(([field, value]) => contains(Reflect.get(actual, field), value));
 }
