@@ -3,7 +3,7 @@
 const SHOWABLE = /^[\p{L}\p{N} _.,:/+*()-]{1,100}$/u;
 
 /** Whether the text is short and plain: no control code, and nothing like a key, a token or a URL with a login. */
-export function isShowable(text: string): boolean {
+function isShowable(text: string): boolean {
   return SHOWABLE.test(text) && !/password|secret/i.test(text);
 }
 

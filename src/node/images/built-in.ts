@@ -28,7 +28,7 @@ async function carrying(programs: readonly string[]): Promise<{ files: Record<st
   };
 }
 
-export async function pauseImage(): Promise<ImageSpec> {
+async function pauseImage(): Promise<ImageSpec> {
   const { files, env } = await carrying(PAUSE_PROGRAMS.map((name) => findProgram(name) ?? name));
   // Where a pod shares its processes this is their init. With SIGCHLD ignored, the kernel reaps their orphans.
   const Cmd = ['env', '--ignore-signal=CHLD', 'sleep', 'infinity'];
@@ -36,7 +36,7 @@ export async function pauseImage(): Promise<ImageSpec> {
 }
 
 /** This very program, and the Node that runs it. */
-export async function consoleImage(name: string): Promise<ImageSpec> {
+async function consoleImage(name: string): Promise<ImageSpec> {
   const { files, env } = await carrying([process.execPath, '/usr/bin/env']);
   const product = dirname(entryFile());
   for (const path of await readdir(product, { recursive: true })) {

@@ -45,7 +45,7 @@ export function hostsBehind(nodes: Informer<Node>, part: Part, release: Release)
  * Asks the next hosts to take the part, and says what is being waited for, if anything.
  * Masters go one at a time, and only while all of them are up; the other hosts follow together.
  */
-export async function rollOut(
+async function rollOut(
   client: Client,
   nodes: Informer<Node>,
   part: Part,

@@ -6,7 +6,7 @@ import { SECOND } from '../../system/duration.ts';
 
 type Status = NonNullable<MachineSet['status']>;
 
-export const MOST_REPLICAS = 5000;
+const MOST_REPLICAS = 5000;
 const MARKS = ['machine.openshift.io/delete-machine', 'machine.openshift.io/cluster-api-delete-machine'];
 
 /** Why the set cannot be acted on, if it cannot. */

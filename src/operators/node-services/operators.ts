@@ -11,7 +11,7 @@ import { bindClusterRole } from '../runtime/rbac.ts';
 const RESTART_ALLOWANCE = MINUTE;
 
 /** Sums up what the agents of the Ready nodes say of one service. A node that is down is another operator's news. */
-export function assessService(what: string, type: string, all: readonly Node[], now: number): Assessment {
+function assessService(what: string, type: string, all: readonly Node[], now: number): Assessment {
   const real = all.filter(({ metadata }) => metadata.labels?.[Label.nodeKind] === 'real');
   const nodes = real.filter(({ status }) => isTrue(status?.conditions, 'Ready'));
   if (nodes.length === 0) return working('NoRealNodes', `No Ready node runs containers, so none needs ${what}`);

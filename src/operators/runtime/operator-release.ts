@@ -14,7 +14,7 @@ export function releaseAnnotation(operator: string): string {
 }
 
 /** `installed` holds until the ClusterVersion says anything else. */
-export function releaseFor(operator: string, version: ClusterVersion | undefined, installed: Release): Release {
+function releaseFor(operator: string, version: ClusterVersion | undefined, installed: Release): Release {
   const history = version?.status?.history ?? [];
   const handed = version && annotationOf(version, releaseAnnotation(operator));
   const completed = history.find(({ state }) => state === 'Completed');

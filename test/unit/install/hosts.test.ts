@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { machine } from 'node:os';
+import { format } from 'node:util';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -24,7 +25,7 @@ const FIT = {
 
 function problemsOf(changes, role = 'worker') {
   const lines = Object.entries({ ...FIT, ...changes }).flatMap(([key, values]) =>
-    [values ?? []].flat().map((value) => `slipway:${key}=${String(value)}`),
+    [values ?? []].flat().map((value) => format('slipway:%s=%s', key, value)),
   );
   return hostProblems(readSurvey(['Welcome to the host', ...lines].join('\r\n'), NOW, NOW + 500), role, 'ours');
 }
