@@ -24,7 +24,7 @@ const mounting = (claimName) => ({
 const folderOf = async (name) =>
   cluster.onDisk(first, join('/var/lib/slipway/volumes', (await cluster.get('pvc', name)).spec.volumeName));
 const askWeb = async (from = 'client') => {
-  return cluster.inPod(from, 'timeout 2 wget -qO- http://web/greeting');
+  return cluster.inPod(from, 'timeout 2 wget -qO- http://web.default/greeting');
 };
 const programOn = (host, word) =>
   cluster.hostProcesses(host).find(({ args }) => args[0] !== 'sh' && args.some((arg) => arg.endsWith(word)))?.pid;
@@ -100,7 +100,8 @@ describe('a new cluster', () => {
       spec: { selector: { app: 'web' }, ports: [{ port: 80, targetPort: 8080 }] },
     });
     await expect.poll(askWeb).toMatch(/^hello \d+$/);
-    expect(await askWeb('web')).toMatch(/^hello/);
+    // Each node learns of a Service by itself.
+    await expect.poll(() => askWeb('web')).toMatch(/^hello/);
     expect(await cluster.oc(['logs', 'web'])).toContain((await cluster.get('pod', 'client')).status.podIP);
     expect(await cluster.inPod('client', 'echo $BUILD $(id -u)')).toBe('new 1000');
   });

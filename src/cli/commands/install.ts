@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { saveMemory } from '../../system/self.ts';
 import { dirOption, duration, kubeconfigOption, logLevelOption, outputOption, wholeNumber } from '../options.ts';
 
 type Actions = typeof import('../actions/install.ts');
@@ -7,6 +8,7 @@ function action(command: Command, pick: (actions: Actions) => (...args: never[])
   command
     .addOption(outputOption())
     .addOption(logLevelOption())
+    .hook('preAction', saveMemory)
     .action(async (...args) => pick(await import('../actions/install.ts'))(...(args as never[])));
 }
 

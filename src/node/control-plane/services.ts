@@ -24,6 +24,9 @@ import {
 } from './flags.ts';
 import type { Member } from './member.ts';
 
+/** A control plane that stands alone shares a workstation, so it collects garbage sooner than Go's default of 100%. */
+const SMALL_HEAP = { GOGC: '50' };
+
 /**
  * Describes the control plane's processes, in the order in which they depend on each other. On a real master, which is
  * a `member`, they wait for its keys and its place in etcd. Without one it stands alone, and its files are prepared here.
@@ -38,6 +41,7 @@ export async function controlPlaneServices(config: ControlPlaneConfig, member?: 
     command: join(binDir, name),
     args: commandLine(flags),
     cwd: dataDir,
+    env: member ? {} : SMALL_HEAP,
     before,
   });
   const elected = (name: string, flags: Flags): Service =>
