@@ -16,7 +16,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-      ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'browser'].map(heavy),
+      ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser'].map(heavy),
     ],
   },
 });

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Argument, InvalidArgumentError, Option } from 'commander';
 import { DAY, parseDuration } from '../system/duration.ts';
 
 export function outputOption(formats: readonly string[] = ['text', 'json']): Option {
@@ -42,4 +42,11 @@ export function time(text: string): number {
 
 export function atOption(): Option {
   return new Option('--at <time>', 'count ages from this time, not from the time of capture').argParser(time);
+}
+
+export function evidenceArgument(): Argument {
+  return new Argument(
+    '[path...]',
+    'must-gathers, archives, dumps, logs or pastes; - for standard input; none for a live cluster',
+  );
 }

@@ -4,26 +4,22 @@ import { Label, MACHINE_NAMESPACE as namespace } from '../../src/api/names.ts';
 import * as api from '../../src/api/resources.ts';
 import { isMasterNode } from '../../src/api/roles.ts';
 import { Cache } from '../../src/kube/cache.ts';
+import { watchAlarms } from '../support/alarms.ts';
 import { TestCluster } from '../support/cluster.ts';
 import { blamed, conditionOf, machines } from '../support/machines.ts';
 
 const SET = { namespace, name: 'cluster' };
 const cluster = new TestCluster();
 const watching = new AbortController();
-/** Every Available=False of any operator, and each count of Ready masters, since the install. */
-const alarms = new Map();
+/** Each count of Ready masters since the install. */
 const readyMasters = new Set();
-let client;
+let client, alarms;
 
 beforeAll(async () => {
   await cluster.create();
   client = await cluster.client();
-  const cache = new Cache(client, watching.signal);
-  cache.informer(api.ClusterOperators).subscribe((operator) => {
-    const available = conditionOf(operator, 'Available');
-    if (available.status !== 'True') alarms.set(operator.metadata.name, available);
-  });
-  const nodes = cache.informer(api.Nodes);
+  alarms = watchAlarms(client, watching.signal);
+  const nodes = new Cache(client, watching.signal).informer(api.Nodes);
   nodes.subscribe(() =>
     readyMasters.add(
       nodes.list().filter((node) => isMasterNode(node) && isTrue(node.status.conditions, 'Ready')).length,

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ConsoleOptions } from '../actions/console.ts';
-import { atOption, dirOption, kubeconfigOption, wholeNumber } from '../options.ts';
+import { atOption, dirOption, evidenceArgument, kubeconfigOption, wholeNumber } from '../options.ts';
 
 function port(text: string): number {
   if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('Give a port of up to 65535.');
@@ -11,10 +11,7 @@ export function addConsoleCommand(program: Command): void {
   program
     .command('console')
     .description('serve the web console on loopback, for a live cluster or for anything that diagnose reads')
-    .argument(
-      '[path...]',
-      'must-gathers, archives, dumps, logs or pastes; - for standard input; none for a live cluster',
-    )
+    .addArgument(evidenceArgument())
     .addOption(dirOption())
     .addOption(kubeconfigOption())
     .addOption(atOption())

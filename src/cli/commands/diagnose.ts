@@ -1,15 +1,12 @@
 import type { Command } from 'commander';
 import type { DiagnoseOptions } from '../actions/diagnose.ts';
-import { atOption, dirOption, kubeconfigOption, outputOption } from '../options.ts';
+import { atOption, dirOption, evidenceArgument, kubeconfigOption, outputOption } from '../options.ts';
 
 export function addDiagnose(program: Command): void {
   program
     .command('diagnose')
     .description('say what is wrong with a cluster, and whether to wait or act')
-    .argument(
-      '[path...]',
-      'must-gathers, archives, dumps, logs or pastes; - for standard input; none for a live cluster',
-    )
+    .addArgument(evidenceArgument())
     .addOption(dirOption())
     .addOption(kubeconfigOption())
     .addOption(atOption())

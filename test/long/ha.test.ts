@@ -15,7 +15,7 @@ import { issue } from '../../src/pki/certificates.ts';
 import { readAuthority } from '../../src/pki/cluster-keys.ts';
 import { pause } from '../../src/system/waiting.ts';
 import { HaCluster, PATIENT, Writer } from './ha-cluster.ts';
-import { realConfig } from './real-cluster.ts';
+import { realConfig } from '../real/real-cluster.ts';
 
 const LONG = { timeout: 480_000 };
 const VIP = '10.0.255.1';

@@ -7,7 +7,7 @@ import { ConfigMaps, Nodes } from '../../src/api/resources.ts';
 import { ClusterDirectory } from '../../src/install/directory.ts';
 import { findProgram } from '../../src/node/agent/programs.ts';
 import { pause } from '../../src/system/waiting.ts';
-import { RealCluster } from './real-cluster.ts';
+import { RealCluster } from '../real/real-cluster.ts';
 
 export const PATIENT = { timeout: 180_000, interval: 500 };
 

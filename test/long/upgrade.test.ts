@@ -16,7 +16,7 @@ import {
   UPGRADE,
   versionCondition,
 } from '../support/upgrade.ts';
-import { pod, RealCluster, realConfig } from './real-cluster.ts';
+import { pod, RealCluster, realConfig } from '../real/real-cluster.ts';
 
 const MASTERS = 3;
 const PATIENT = { timeout: 150_000 };
