@@ -9,7 +9,8 @@ export interface Instance {
   readonly addresses: readonly Address[];
   /** Every name and address that is the instance's own. Certificates are approved for these alone. */
   readonly identities: readonly Address[];
-  readonly state: 'running' | 'stopped' | 'error';
+  /** `starting` while the host is being built or booted. It need have no addresses yet. */
+  readonly state: 'starting' | 'running' | 'stopped' | 'error';
   /** Why it is not running, in the provider's words. */
   readonly message?: string;
   readonly type: string;

@@ -1,9 +1,12 @@
+import { createHash } from 'node:crypto';
 import type { Secret } from '../../api/core.ts';
 import type { Machine } from '../../api/machine.ts';
 import { keyOf, type Manifest, manifestOf } from '../../api/meta.ts';
 import { Annotation, JOINING_GROUP, MACHINE_NAMESPACE } from '../../api/names.ts';
 import { Machines, Secrets } from '../../api/resources.ts';
+import { unlessStatus } from '../../kube/api-error.ts';
 import type { Cache } from '../../kube/cache.ts';
+import type { Client } from '../../kube/client.ts';
 import type { Controller } from '../../kube/controller.ts';
 import type { Informer } from '../../kube/informer.ts';
 import type { Index } from '../../kube/store.ts';
@@ -13,8 +16,8 @@ const NAMESPACE = 'kube-system';
 const JOIN_TOKEN = 'slipway.io/join-token';
 const USER_PREFIX = 'system:bootstrap:';
 
-export function newToken(): string {
-  return `${randomText(6)}.${randomText(16)}`;
+export function newToken(id = randomText(6)): string {
+  return `${id}.${randomText(16)}`;
 }
 
 /** The Secret that makes a token valid, and binds it to one Machine. */
@@ -33,6 +36,21 @@ export function tokenSecret(token: string, machine: string): Manifest {
     'auth-extra-groups': JOINING_GROUP,
   };
   return manifestOf(Secrets, metadata, { type: 'bootstrap.kubernetes.io/token', stringData });
+}
+
+/**
+ * The Machine's one token. Its public half follows from the Machine, so that asking again, after a lost reply or a
+ * failed launch, finds the same Secret. One that happens to be another Machine's is passed over.
+ */
+export async function tokenFor(client: Client, tokens: Informer<Secret>, { metadata }: Machine): Promise<string> {
+  for (let attempt = 0; ; attempt++) {
+    const id = createHash('sha256').update(`${metadata.uid}/${attempt}`).digest('hex').slice(0, 6);
+    const fresh = tokenSecret(newToken(id), metadata.name);
+    const secret =
+      (await unlessStatus(409, client.create(Secrets, fresh))) ?? (await client.get(Secrets, fresh.metadata));
+    if (secret && boundMachine(secret) === keyOf(metadata))
+      return `${id}.${Buffer.from(tokens.assume(secret).data?.['token-secret'] ?? '', 'base64').toString()}`;
+  }
 }
 
 export function joinTokens(cache: Cache): Informer<Secret> {

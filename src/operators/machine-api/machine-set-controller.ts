@@ -1,40 +1,18 @@
-import pMap from 'p-map';
 import type { Machine, MachineSet } from '../../api/machine.ts';
-import { MACHINE_FINALIZER } from '../../api/machine-state.ts';
-import { controllerOf, keyOf, ownedBy } from '../../api/meta.ts';
+import { controllerOf, keyOf } from '../../api/meta.ts';
 import { MACHINE_NAMESPACE } from '../../api/names.ts';
-import { Machines, MachineSets, Nodes } from '../../api/resources.ts';
+import { MachineSets, Nodes } from '../../api/resources.ts';
 import { matches } from '../../api/selector.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
-import { randomText } from '../../system/random.ts';
 import { pause } from '../../system/waiting.ts';
 import { machinesOf } from './join-tokens.ts';
 import { machinesByNode } from './link.ts';
 import { deletionOrder, invalidity, setStatus } from './machine-set-rules.ts';
+import { MemberWriter } from './machine-set-writer.ts';
 
-/** Every write of a pass has ended before the pass fails, so that the next one counts them all. */
-const WRITES = { concurrency: 16, stopOnError: false };
 /** A pass makes or removes this many Machines at most, so that it soon sees a change of mind. */
 const BATCH = 200;
-
-/** The finalizer is there from the start, which saves a write and leaves no moment in which an instance could leak. */
-function newMachine(set: MachineSet): Machine {
-  const { name, namespace } = set.metadata;
-  const { metadata: { labels, annotations } = {}, spec } = set.spec?.template ?? {};
-  const generateName = `${name}-`;
-  const identity = { name: generateName.slice(0, 58) + randomText(5), generateName, namespace };
-  return {
-    metadata: {
-      ...identity,
-      labels,
-      annotations,
-      ownerReferences: [ownedBy(MachineSets, set)],
-      finalizers: [MACHINE_FINALIZER],
-    },
-    spec,
-  };
-}
 
 /** A Machine that is being deleted is no member, so its replacement starts at once. */
 function isMember(set: MachineSet, machine: Machine): boolean {
@@ -60,36 +38,19 @@ export const machineSetController: Controller = {
     );
     const membersOf = (set: MachineSet): Machine[] => machines.list().filter((machine) => isMember(set, machine));
 
-    async function adopt(set: MachineSet, { metadata }: Machine): Promise<void> {
-      const ownerReferences = [...(metadata.ownerReferences ?? []), ownedBy(MachineSets, set)];
-      machines.assume(
-        await client.patch(Machines, metadata, {
-          metadata: { ownerReferences, resourceVersion: metadata.resourceVersion },
-        }),
-      );
-    }
-
-    async function remove({ metadata }: Machine): Promise<void> {
-      const held = await client.delete(Machines, metadata);
-      if (held) machines.assume(held);
-    }
+    const writer = new MemberWriter(client, machines);
 
     async function scale(set: MachineSet): Promise<void> {
+      const unusedNames = await writer.resolveDoubts(set);
       const members = membersOf(set);
-      await pMap(
+      await writer.adopt(
+        set,
         members.filter((machine) => !controllerOf(machine)),
-        (machine) => adopt(set, machine),
-        WRITES,
       );
       const missing = (set.spec?.replicas ?? 1) - members.length;
       const count = Math.min(Math.abs(missing), BATCH);
-      if (missing < 0) await pMap(deletionOrder(members, set.spec?.deletePolicy).slice(0, count), remove, WRITES);
-      else
-        await pMap(
-          Array.from({ length: count }, () => newMachine(set)),
-          async (machine) => machines.assume(await client.createAtOnce(Machines, machine)),
-          WRITES,
-        );
+      if (missing < 0) await writer.remove(set, deletionOrder(members, set.spec?.deletePolicy).slice(0, count));
+      else await writer.create(set, count, unusedNames);
     }
 
     return async (key) => {

@@ -2,11 +2,11 @@ import type { Condition } from '../../api/conditions.ts';
 import type { Machine } from '../../api/machine.ts';
 import { isProvisioned } from '../../api/machine-state.ts';
 import { Annotation, Label } from '../../api/names.ts';
-import { Nodes, Secrets } from '../../api/resources.ts';
+import { Nodes } from '../../api/resources.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { type Instance, InvalidConfiguration } from '../../providers/provider.ts';
 import { messageOf } from '../../system/errors.ts';
-import { newToken, tokenSecret } from './join-tokens.ts';
+import { tokenFor } from './join-tokens.ts';
 import { findLink } from './link.ts';
 import { amend, type MachineContext, met, report, unmet } from './machine-pass.ts';
 import { nodePatch } from './node-metadata.ts';
@@ -34,11 +34,7 @@ export async function provision(context: MachineContext, machine: Machine): Prom
 function create({ provider, client, tokens }: MachineContext, machine: Machine): Promise<Instance> {
   if (!machine.metadata.labels?.[Label.cluster])
     throw new InvalidConfiguration(`the label ${Label.cluster} is required`);
-  return provider.create(machine, async () => {
-    const token = newToken();
-    tokens.assume(await client.create(Secrets, tokenSecret(token, machine.metadata.name)));
-    return token;
-  });
+  return provider.create(machine, () => tokenFor(client, tokens, machine));
 }
 
 /** Failed is final: only deleting the Machine gets past it. */
@@ -78,6 +74,7 @@ async function describe(
 
 function readiness({ state, message }: Instance): Condition {
   if (state === 'running') return met('InstanceReady');
+  if (state === 'starting') return unmet('InstanceReady', 'Starting', message ?? 'The instance is starting', 'Info');
   if (state === 'stopped') return unmet('InstanceReady', 'PoweredOff', message ?? 'The instance is powered off');
   return unmet('InstanceReady', 'BootFailed', message ?? 'The instance did not boot', 'Error');
 }
@@ -85,7 +82,16 @@ function readiness({ state, message }: Instance): Condition {
 async function link(context: MachineContext, machine: Machine, instance: Instance): Promise<void> {
   const { client, nodes, machines, schedulers } = context;
   const addresses = [...instance.addresses];
-  const found = findLink({ ...machine, status: { ...machine.status, addresses } }, nodes, machines);
+  const addressed = { ...machine, status: { ...machine.status, addresses } };
+  const unlinkedPhase = isProvisioned(addressed) ? 'Provisioned' : 'Provisioning';
+  const conditions = [met('InstanceExists'), readiness(instance)];
+  // A Node that matches a host which has yet to start is left from that host's last life.
+  if (instance.state === 'starting' && !machine.status?.nodeRef) {
+    await report(context, machine, { phase: unlinkedPhase, addresses }, conditions);
+    return;
+  }
+
+  const found = findLink(addressed, nodes, machines);
   const { node } = found;
   const nodeRef = node ? { kind: 'Node', name: node.metadata.name, uid: node.metadata.uid } : machine.status?.nodeRef;
   // The Node comes first, so that a Running Machine's Node always has its role.
@@ -94,9 +100,8 @@ async function link(context: MachineContext, machine: Machine, instance: Instanc
   const linked = found.node
     ? met('NodeLinked')
     : unmet('NodeLinked', found.reason, found.message, found.reason === 'NoNode' ? 'Info' : 'Warning');
-  await report(context, machine, { phase: nodeRef ? 'Running' : 'Provisioned', addresses, nodeRef }, [
-    met('InstanceExists'),
-    readiness(instance),
+  await report(context, machine, { phase: nodeRef ? 'Running' : unlinkedPhase, addresses, nodeRef }, [
+    ...conditions,
     linked,
   ]);
 }
