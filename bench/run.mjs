@@ -1,7 +1,10 @@
 // Runs the named benchmarks, or all of them: npm run bench -- install
 const ALL = ['startup', 'install', 'diagnose', 'ci-search', 'console', 'upgrade'];
 
+/** These take an hour, and run only when they are named. */
+const LONG = ['churn'];
+
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
-const unknown = names.find((name) => !ALL.includes(name));
-if (unknown) throw new Error(`there is no benchmark ${unknown}; there are ${ALL.join(', ')}`);
+const unknown = names.find((name) => ![...ALL, ...LONG].includes(name));
+if (unknown) throw new Error(`there is no benchmark ${unknown}; there are ${[...ALL, ...LONG].join(', ')}`);
 for (const name of names) await (await import(`./${name}.mjs`)).default();

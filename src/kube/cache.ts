@@ -1,32 +1,61 @@
 import type { KubeObject, Resource } from '../api/meta.ts';
-import type { Client, Scope } from './client.ts';
+import { SECOND } from '../system/duration.ts';
+import { backoff, pause } from '../system/waiting.ts';
+import { unlessStatus } from './api-error.ts';
+import { type Client, pathOf, type Scope } from './client.ts';
 import { Informer } from './informer.ts';
+
+/** Whether the API server lets a client read what an informer of another client's holds. */
+export interface Permit {
+  readonly resource: Resource;
+  granted: boolean;
+  error?: unknown;
+}
+
+/** What a cache has in common with those that are made `through` it. */
+class Shared {
+  readonly informers = new Map<string, unknown>();
+  readonly permits = new Map<Client, Map<string, Permit>>();
+  readonly listeners = new Set<() => void>();
+  readonly owner: Client;
+
+  constructor(owner: Client) {
+    this.owner = owner;
+  }
+
+  readonly notify = (): void => this.listeners.forEach((listener) => listener());
+}
+
+function idOf({ apiVersion, plural }: Resource, { namespace, labelSelector, fieldSelector }: Scope): string {
+  return JSON.stringify([apiVersion, plural, namespace, labelSelector, fieldSelector]);
+}
 
 /** Shares one running informer for each kind and scope, until the signal aborts. */
 export class Cache {
   readonly #client: Client;
   readonly #signal: AbortSignal;
-  readonly #informers = new Map<string, unknown>();
-  readonly #listeners = new Set<() => void>();
+  readonly #shared: Shared;
+  readonly #needed = new Set<Permit>();
 
-  constructor(client: Client, signal: AbortSignal) {
+  constructor(client: Client, signal: AbortSignal, shared = new Shared(client)) {
     this.#client = client;
     this.#signal = signal;
+    this.#shared = shared;
+  }
+
+  /** The same informers for another reader, which must not act on them while any is `withheld`. */
+  through(client: Client): Cache {
+    return new Cache(client, this.#signal, this.#shared);
   }
 
   informer<T extends KubeObject>(resource: Resource<T>, scope: Scope = {}): Informer<T> {
-    const id = JSON.stringify([
-      resource.apiVersion,
-      resource.plural,
-      scope.namespace,
-      scope.labelSelector,
-      scope.fieldSelector,
-    ]);
-    let informer = this.#informers.get(id) as Informer<T> | undefined;
+    const { owner, informers, notify } = this.#shared;
+    if (this.#client !== owner) this.#needed.add(this.#permit(resource, scope));
+    let informer = this.running(resource, scope);
     if (!informer) {
-      informer = new Informer(this.#client, resource, scope);
-      this.#informers.set(id, informer);
-      void informer.run(this.#signal, () => this.#listeners.forEach((listener) => listener()));
+      informer = new Informer(owner, resource, scope);
+      informers.set(idOf(resource, scope), informer);
+      void informer.run(this.#signal, notify);
     }
     return informer;
   }
@@ -39,8 +68,48 @@ export class Cache {
     return this.informer(resource, { namespace, fieldSelector: `metadata.name=${name}` });
   }
 
-  /** The listener hears whenever an informer has listed or has failed. */
+  /** The informer, if somebody has asked for it. */
+  running<T extends KubeObject>(resource: Resource<T>, scope: Scope = {}): Informer<T> | undefined {
+    return this.#shared.informers.get(idOf(resource, scope)) as Informer<T> | undefined;
+  }
+
+  /** What this reader has asked for, and the API server has not let it list. */
+  withheld(): Permit[] {
+    return [...this.#needed].filter(({ granted }) => !granted);
+  }
+
+  /** The listener hears whenever an informer has listed or has failed, and of each answer about a permit. */
   onState(listener: () => void): void {
-    this.#listeners.add(listener);
+    this.#shared.listeners.add(listener);
+  }
+
+  #permit(resource: Resource, { namespace, fieldSelector }: Scope): Permit {
+    const { permits } = this.#shared;
+    const own = permits.get(this.#client) ?? new Map<string, Permit>();
+    permits.set(this.#client, own);
+    // Labels play no part in authorization, and selecting by them would make the server read every object.
+    const scope = { namespace, fieldSelector };
+    let permit = own.get(idOf(resource, scope));
+    if (!permit) {
+      permit = { resource, granted: false };
+      own.set(idOf(resource, scope), permit);
+      void this.#obtain(permit, scope);
+    }
+    return permit;
+  }
+
+  /** Lists one object as the reader, until that works. The server authorizes before it says that it lacks a kind. */
+  async #obtain(permit: Permit, { namespace, fieldSelector }: Scope): Promise<void> {
+    const path = pathOf(permit.resource, { namespace });
+    for (let failures = 1; !permit.granted && !this.#signal.aborted; failures++) {
+      try {
+        await unlessStatus(404, this.#client.text(path, { query: { fieldSelector, limit: 1 } }));
+        permit.granted = true;
+      } catch (error) {
+        permit.error = error;
+      }
+      this.#shared.notify();
+      if (!permit.granted) await pause(backoff(failures, 25, 5 * SECOND), this.#signal);
+    }
   }
 }

@@ -14,13 +14,28 @@ export interface Connection {
   readonly proxyUrl?: string;
   /** Asked before each request, since tokens expire. */
   readonly headers?: () => Promise<Readonly<Record<string, string>>>;
+  /** Set by `sharingSockets`. */
+  readonly pool?: (options: Pool.Options) => Dispatcher;
 }
 
 export function bearer(token: () => Promise<string> | string): Connection['headers'] {
   return async () => ({ authorization: `Bearer ${await token()}` });
 }
 
+/** The API server treats each request as that user's, and gives it none of the connection's own rights. */
+export function impersonating(connection: Connection, user: string, group: string): Connection {
+  const assumed = { 'impersonate-user': user, 'impersonate-group': group };
+  return { ...connection, headers: async () => ({ ...(await connection.headers?.()), ...assumed }) };
+}
+
+/** All clients of the result use the sockets of the first, so closing one closes them all. */
+export function sharingSockets(connection: Connection): Connection {
+  let pool: Dispatcher | undefined;
+  return { ...connection, pool: (options) => (pool ??= openPool(connection, options)) };
+}
+
 export function openPool(connection: Connection, options: Pool.Options): Dispatcher {
+  if (connection.pool) return connection.pool(options);
   const { server, ca, cert, key, servername, insecure, proxyUrl } = connection;
   const secureContext = createSecureContext({ ca, cert, key });
   const tls = { secureContext, servername, rejectUnauthorized: !insecure, timeout: 10 * SECOND };

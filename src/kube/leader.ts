@@ -6,8 +6,9 @@ import { SECOND } from '../system/duration.ts';
 import { messageOf, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { pause, scoped } from '../system/waiting.ts';
+import { isStatus } from './api-error.ts';
 import { Client } from './client.ts';
-import type { Connection } from './connection.ts';
+import { type Connection, sharingSockets } from './connection.ts';
 
 export interface Election {
   readonly connection: Connection;
@@ -16,6 +17,27 @@ export interface Election {
   readonly candidate: string;
   readonly leaseSeconds?: number;
   readonly log: Log;
+  /** Hears of each try to take or renew the Lease, and why it failed, if it did. */
+  readonly onClaim?: (failure: string | undefined) => void;
+}
+
+/** A time during which this process leads. */
+export interface Term {
+  /** Aborts when the term ends. */
+  readonly signal: AbortSignal;
+  /** Throws once the Lease may have expired, even if the process slept through its timers. */
+  readonly fence: () => void;
+  /** A client whose every write passes the fence. `as` gives it another identity. */
+  readonly client: (as?: (own: Connection) => Connection) => Client;
+}
+
+type Moment = Readonly<Record<'steady' | 'wall', number>>;
+
+const now = (): Moment => ({ steady: performance.now(), wall: Date.now() });
+
+/** The steady clock stands still while the machine is suspended, and the wall clock can be set back. */
+function since({ steady, wall }: Moment): number {
+  return Math.max(performance.now() - steady, Date.now() - wall);
 }
 
 /** A Lease's times have six decimals. */
@@ -23,20 +45,19 @@ export function microTime(ms: number): string {
   return new Date(ms).toISOString().replace('Z', '000Z');
 }
 
-/**
- * Runs `lead` whenever this process holds the Lease, until the signal aborts. `lead` gets a signal that aborts
- * when the term ends, and a client that refuses to write after it, even if the process slept through its timers.
- */
+/** Runs `lead` whenever this process holds the Lease, until the signal aborts. The Lease is renewed meanwhile. */
 export async function leadWhileElected(
-  { connection, lease: name, candidate, leaseSeconds = 15, log }: Election,
+  { connection, lease: name, candidate, leaseSeconds = 15, log, onClaim }: Election,
   signal: AbortSignal,
-  lead: (client: Client, term: AbortSignal) => Promise<void>,
+  lead: (term: Term) => Promise<void>,
 ): Promise<void> {
   const identity = `${candidate}_${randomUUID()}`;
   const duration = leaseSeconds * SECOND;
   const leases = new Client(connection, { timeoutMs: duration / 3 });
+  let lastFailure: string | undefined;
   let seen = { version: '', at: 0 };
-  let safeUntil = 0;
+  /** When the last claim that succeeded was asked for. */
+  let held: Moment | undefined;
 
   /** Another holder's Lease expires by our own clock, counted from when we last saw it change. */
   function isOpen({ metadata, spec }: Lease): boolean {
@@ -47,10 +68,10 @@ export async function leadWhileElected(
   }
 
   async function claim(): Promise<void> {
-    const asked = performance.now();
+    const asked = now();
     const current = await leases.get(Leases, name);
     if (current && !isOpen(current)) {
-      safeUntil = 0;
+      held = undefined;
       return;
     }
     const renewTime = microTime(Date.now());
@@ -58,15 +79,43 @@ export async function leadWhileElected(
     const kept = current?.spec?.holderIdentity === identity ? current.spec : takeover;
     const spec = { ...kept, holderIdentity: identity, leaseDurationSeconds: leaseSeconds, renewTime };
     await (current ? leases.update(Leases, { ...current, spec }) : leases.create(Leases, { metadata: name, spec }));
-    safeUntil = asked + (duration * 2) / 3;
+    held = asked;
   }
 
-  const leading = (): boolean => performance.now() < safeUntil;
-  const tryClaim = (): Promise<void> =>
-    claim().catch((error: unknown) => log.warn(`Lease ${name.name}: ${messageOf(error)}`));
-  const beforeWrite = (): void => {
-    if (!leading()) throw new SlipwayError('NotLeader', `this process no longer holds the Lease ${name.name}`);
-  };
+  const leading = (): boolean => held !== undefined && since(held) < (duration * 2) / 3;
+
+  async function tryClaim(): Promise<void> {
+    const failure = await claim().then(
+      () => undefined,
+      // A conflict is an answer: another candidate was quicker.
+      (error: unknown) => (isStatus(error, 409) ? undefined : `Lease ${name.name}: ${messageOf(error)}`),
+    );
+    if (failure !== undefined && failure !== lastFailure) log.warn(failure);
+    lastFailure = failure;
+    onClaim?.(failure);
+  }
+
+  async function renew(term: AbortSignal): Promise<void> {
+    for (;;) {
+      await pause(duration / (lastFailure === undefined ? 5 : 30), term);
+      if (term.aborted || !leading()) return;
+      await tryClaim();
+      if (!leading()) return;
+    }
+  }
+
+  async function serve(term: AbortSignal, end: () => void): Promise<void> {
+    const shared = sharingSockets(connection);
+    const fence = (): void => {
+      if (!leading()) end();
+      if (term.aborted) throw new SlipwayError('NotLeader', `this process no longer holds the Lease ${name.name}`);
+    };
+    const client: Term['client'] = (as) => new Client(as?.(shared) ?? shared, { signal: term, beforeWrite: fence });
+    const leadership = lead({ signal: term, fence, client }).catch((error: unknown) => {
+      if (!term.aborted) throw error;
+    });
+    await Promise.all([leadership, renew(term).finally(end)]);
+  }
 
   while (!signal.aborted) {
     await tryClaim();
@@ -75,14 +124,7 @@ export async function leadWhileElected(
       continue;
     }
     log.info(`leading as ${identity}`);
-    await scoped(signal, undefined, async (term) => {
-      await lead(new Client(connection, { signal: term, beforeWrite }), term);
-      for (;;) {
-        await pause(duration / 5, term);
-        if (term.aborted || !leading()) return;
-        await tryClaim();
-      }
-    });
+    await scoped(signal, undefined, serve);
     log.info('no longer leading');
   }
   await releaseLease(leases, name, identity).catch((error: unknown) => log.warn(messageOf(error)));

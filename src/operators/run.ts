@@ -1,30 +1,35 @@
 import { hostname } from 'node:os';
+import pRetry from 'p-retry';
 import { OPERATOR_LEASE } from '../api/names.ts';
 import { Cache } from '../kube/cache.ts';
 import { Client } from '../kube/client.ts';
-import { runController } from '../kube/controller.ts';
-import { leadWhileElected, releaseLease } from '../kube/leader.ts';
+import { type Environment, runController } from '../kube/controller.ts';
+import { leadWhileElected, releaseLease, type Term } from '../kube/leader.ts';
 import { SERVING, untilAnswering } from '../kube/ready.ts';
 import type { OperatorConnection } from '../node/control-plane/credentials.ts';
 import { unattachedProvider } from '../providers/local/unattached.ts';
 import type { Provider } from '../providers/provider.ts';
 import { DEFAULT_RELEASE, findRelease, type Release } from '../release/releases.ts';
-import { Exit, SlipwayError } from '../system/errors.ts';
+import { SECOND } from '../system/duration.ts';
+import { Exit, messageOf, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { scoped } from '../system/waiting.ts';
 import { clusterVersionController } from './cluster-version/controller.ts';
 import { agentsController, withRollout } from './cluster-version/host-parts.ts';
+import { clusterVersionPermissions } from './cluster-version/permissions.ts';
 import { consoleOperator } from './console/operator.ts';
 import { controlPlaneOperators } from './control-plane/operators.ts';
 import { controlPlaneMachineSetOperator } from './control-plane-machine-set/operator.ts';
 import { etcdOperator } from './etcd/operator.ts';
-import { machineApiOperator } from './machine-api/operator.ts';
+import { MACHINE_API, machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { machineConfigOperator } from './machine-config/operator.ts';
 import { nodeServiceOperators } from './node-services/operators.ts';
 import { prepareCluster } from './prepare.ts';
-import type { Operator } from './runtime/operator.ts';
-import { runOperator } from './runtime/run-operator.ts';
+import { asOperator, type Grantee, keepGranted } from './runtime/grants.ts';
+import type { Operator, Wanted } from './runtime/operator.ts';
+import { runOperator, withOwnStatus } from './runtime/run-operator.ts';
+import type { Vitals } from './runtime/vitals.ts';
 import type { Site } from './site.ts';
 import { storageOperator } from './storage/operator.ts';
 
@@ -38,6 +43,7 @@ export interface OperatorOptions {
   /** Absent on an API server that Slipway did not install. */
   readonly site?: Site;
   readonly log: Log;
+  readonly vitals: Vitals;
 }
 
 function allOperators(
@@ -71,11 +77,73 @@ function refuseUnknown(only: readonly string[], operators: readonly Operator[]):
   }
 }
 
+/** The provider acts outside the API server, so it needs the fence as much as a client does. */
+function fenced(provider: Provider, { fence }: Term): Provider {
+  return {
+    find: (machine) => provider.find(machine),
+    watch: (listener, signal) => provider.watch(listener, signal),
+    async create(machine, joinToken) {
+      fence();
+      return provider.create(machine, () => joinToken().finally(fence));
+    },
+    async delete(machine) {
+      fence();
+      return provider.delete(machine);
+    },
+  };
+}
+
+/** A provider may read its credentials from the API server, which may be failing for a moment. */
+async function openProvider(site: Site | undefined, { client, log, signal }: Environment): Promise<Provider> {
+  if (!site) return unattachedProvider;
+  return pRetry(() => site.openProvider(client, signal), {
+    retries: Infinity,
+    minTimeout: 50,
+    maxTimeout: 10 * SECOND,
+    signal,
+    onFailedAttempt: ({ error }) => log.warn(`cannot open the provider: ${messageOf(error)}`),
+  });
+}
+
+async function lead(options: OperatorOptions, release: Release, basics: readonly Wanted[], term: Term): Promise<void> {
+  const { connection, only, site, log, vitals } = options;
+  const { signal } = term;
+  const isChosen = ({ name }: Grantee): boolean => only?.includes(name) ?? true;
+  const operatorsOn = (provider: Provider): Operator[] =>
+    allOperators(connection, release, provider, site).filter(isChosen);
+  const declared = operatorsOn(unattachedProvider);
+  const manifests = [...basics, ...declared.flatMap((operator) => operator.manifests)];
+  const clusterVersion = { name: CLUSTER_VERSION, permissions: clusterVersionPermissions(manifests) };
+
+  const client = term.client();
+  const cache = new Cache(client, signal);
+  const observerOf = vitals.lead(cache, signal);
+  const own = { client, cache, log, signal, observe: observerOf('runtime') };
+  const environmentOf = (name: string): Environment => ({
+    ...own,
+    client: term.client(asOperator(name)),
+    observe: observerOf(name),
+  });
+  await keepGranted([...declared.map(withOwnStatus), ...[clusterVersion].filter(isChosen)], own);
+
+  const provider = await openProvider(site, environmentOf(MACHINE_API));
+  for (const operator of operatorsOn(fenced(provider, term)))
+    runOperator(operator, release, environmentOf(operator.name));
+  if (isChosen(clusterVersion)) {
+    const environment = environmentOf(CLUSTER_VERSION);
+    const operators = declared.map(({ name }) => name);
+    runController(
+      clusterVersionController({ installed: release, manifests, operators, supply: site?.supply }),
+      environment,
+    );
+    runController(agentsController, environment);
+  }
+  vitals.started();
+}
+
 /** Runs the operators against an API server whenever this process leads, until the signal aborts. */
-export async function runOperators(
-  { connection, supervised, only, site, log }: OperatorOptions,
-  signal: AbortSignal,
-): Promise<void> {
+export async function runOperators(options: OperatorOptions, signal: AbortSignal): Promise<void> {
+  const { connection, supervised, only, site, log, vitals } = options;
   const release = findRelease(site?.release ?? DEFAULT_RELEASE);
   refuseUnknown(only ?? [], allOperators(connection, release, unattachedProvider, site));
   const candidate = `${supervised ? 'agent' : 'cli'}-${hostname()}`;
@@ -88,25 +156,6 @@ export async function runOperators(
     return prepareCluster(client);
   });
 
-  await leadWhileElected({ connection, lease: OPERATOR_LEASE, candidate, log }, signal, async (client, term) => {
-    const provider = (await site?.openProvider()) ?? unattachedProvider;
-    const environment = { client, cache: new Cache(client, term), log, signal: term };
-    const operators = allOperators(connection, release, provider, site).filter(
-      ({ name }) => only?.includes(name) ?? true,
-    );
-    for (const operator of operators) runOperator(operator, release, environment);
-    if (only?.includes(CLUSTER_VERSION) ?? true) {
-      const manifests = [...basics, ...operators.flatMap((operator) => operator.manifests)];
-      runController(
-        clusterVersionController({
-          installed: release,
-          manifests,
-          operators: operators.map(({ name }) => name),
-          supply: site?.supply,
-        }),
-        environment,
-      );
-      runController(agentsController, environment);
-    }
-  });
+  const election = { connection, lease: OPERATOR_LEASE, candidate, log, onClaim: vitals.claimed };
+  await leadWhileElected(election, signal, (term) => lead(options, release, basics, term));
 }

@@ -2,6 +2,7 @@ import type { Node } from '../api/core.ts';
 import { isTrue } from '../api/conditions.ts';
 import { CONSOLE_NODE_PORT } from '../api/names.ts';
 import { isMasterNode } from '../api/roles.ts';
+import type { Client } from '../kube/client.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
 import { localSupply } from '../providers/local/releases.ts';
 import type { PlatformStore } from '../providers/local/store.ts';
@@ -19,7 +20,7 @@ export interface Site {
   /** Where users reach the console, given the Nodes. */
   readonly consoleUrl: (nodes: readonly Node[]) => string | undefined;
   /** Called for each term of leadership, since another leader may have made instances in between. */
-  readonly openProvider: () => Promise<Provider>;
+  readonly openProvider: (client: Client, term: AbortSignal) => Promise<Provider>;
   readonly supply?: ReleaseSupply;
 }
 

@@ -91,7 +91,7 @@ test('one candidate leads at a time, and one that sleeps past its Lease writes n
       done: leadWhileElected(
         election,
         life.signal,
-        async (client, term) => void terms.push({ candidate, client, term }),
+        async ({ client, signal }) => void terms.push({ candidate, client: client(), term: signal }),
       ),
     };
   };
@@ -118,7 +118,7 @@ test('a controller that never reports makes its operator Unknown, by name', asyn
     { name: 'Stuck', setup: () => () => new Promise(() => undefined) },
   ];
   runOperator(
-    { name: 'partly', manifests: [], controllers: [], checks },
+    { name: 'partly', permissions: [], manifests: [], controllers: [], checks },
     findRelease('1.34.3'),
     { client, cache: new Cache(client, signal), log: silentLog, signal },
     1000,

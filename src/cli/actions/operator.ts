@@ -3,16 +3,23 @@ import { pino } from 'pino';
 import { ClusterDirectory } from '../../install/directory.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { runOperators } from '../../operators/run.ts';
+import { type ListenAddress, serveVitals } from '../../operators/runtime/endpoints.ts';
+import { Vitals } from '../../operators/runtime/vitals.ts';
 import { type HostsSite, hostsSite, localSite, type Site } from '../../operators/site.ts';
 import { untilAged } from '../../pki/expiry.ts';
 import { PlatformStore } from '../../providers/local/store.ts';
-import { Exit, SlipwayError } from '../../system/errors.ts';
+import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
+import { writeJson } from '../../system/files.ts';
 import { scoped } from '../../system/waiting.ts';
 import { interruption } from '../interrupt.ts';
 import { connectTo, type TargetOptions } from '../target.ts';
 
+/** In the control plane's data folder, in the form of Prometheus' `file_sd_configs`. */
+const METRICS_TARGETS = 'metrics-targets.json';
+
 interface Options extends TargetOptions {
   readonly only?: string[];
+  readonly metricsAddress?: ListenAddress;
   readonly platform?: string;
   readonly onHosts?: string;
   readonly supervised?: string;
@@ -40,9 +47,15 @@ async function connectionOf({ supervised, ...target }: Options): Promise<Connect
 export async function operator(options: Options): Promise<void> {
   const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const supervised = options.supervised !== undefined;
-  await scoped(interruption(), undefined, (signal, end) => {
+  const [log, vitals] = [pino(), new Vitals()];
+  await scoped(interruption(), undefined, async (signal, end) => {
+    const target = await serveVitals(vitals, options.metricsAddress, signal);
+    log.info(`serving /metrics, /healthz and /readyz at http://${target}`);
+    // A full disk is no reason to leave the cluster without its operators.
+    if (supervised)
+      writeJson(METRICS_TARGETS, [{ targets: [target] }]).catch((error: unknown) => log.warn(messageOf(error)));
     // By then the agent has issued a new certificate, with which it starts this process again.
     if (supervised && connection.cert) void untilAged(connection.cert, 3 / 4, signal).then(end);
-    return runOperators({ connection, site, supervised, only: options.only, log: pino() }, signal);
+    return runOperators({ connection, site, supervised, only: options.only, log, vitals }, signal);
   });
 }

@@ -74,7 +74,7 @@ export async function runVip(vip: string, member: Member, log: Log, signal: Abor
     const election = { connection, lease: LEASE, candidate: member.name, leaseSeconds: LEASE_SECONDS, log };
     await scoped(signal, undefined, (scope, end) => {
       void untilAged(connection.cert ?? '', 3 / 4, scope).then(end);
-      return leadWhileElected(election, scope, async (_client, term) => void holdThrough(term));
+      return leadWhileElected(election, scope, async (term) => void holdThrough(term.signal));
     });
     await pause(SECOND, signal);
   }

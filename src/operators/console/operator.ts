@@ -13,6 +13,7 @@ import { type Assessment, broken, type Check, type Operator, type Wanted, workin
 import { watchRelease } from '../runtime/operator-release.ts';
 import { CONSOLE, consoleDeployment, consoleManifests } from './manifests.ts';
 import type { Site } from '../site.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 const CONFIG = 'cluster';
 
@@ -97,6 +98,7 @@ export function consoleOperator(release: Release, site: Site | undefined): Opera
     const idle = working('NoPlatform', 'No console is deployed: only nodes that Slipway made have its image');
     return {
       name: 'console',
+      permissions: [],
       manifests: [],
       controllers: [],
       checks: [{ name: 'Deployment', setup: () => () => idle }],
@@ -104,6 +106,7 @@ export function consoleOperator(release: Release, site: Site | undefined): Opera
   }
   return {
     name: 'console',
+    permissions: PERMISSIONS,
     manifests: consoleManifests(),
     controllers: [publishUrl(site)],
     checks: [deploymentCheck(release, Math.min(2, site.masters))],

@@ -2,6 +2,7 @@ import { type Check, type Operator, working } from '../runtime/operator.ts';
 import { controlPlaneMachineSetController } from './controller.ts';
 import { watchControlPlane } from './masters.ts';
 import { standingOf } from './rollout.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 /** The alarm for a lost master needs no set: hosts that Slipway cannot replace can still be missed. */
 const mastersCheck: Check = {
@@ -19,6 +20,7 @@ const mastersCheck: Check = {
 export function controlPlaneMachineSetOperator(): Operator {
   return {
     name: 'control-plane-machine-set',
+    permissions: PERMISSIONS,
     manifests: [],
     controllers: [controlPlaneMachineSetController],
     checks: [mastersCheck],

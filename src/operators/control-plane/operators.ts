@@ -6,6 +6,7 @@ import { messageOf } from '../../system/errors.ts';
 import { Bell, scoped } from '../../system/waiting.ts';
 import { broken, type Check, type Operator, working } from '../runtime/operator.ts';
 import { apiServersCheck } from './api-servers.ts';
+import { API_SERVER_PERMISSIONS, electedPermissions, leaseOf, READINESS } from './permissions.ts';
 
 const PROBE_PERIOD = 15 * SECOND;
 /** Long enough for a supervisor to restart a process, and for its successor to take over. Nobody need act sooner. */
@@ -32,7 +33,7 @@ function leader(name: string): Check {
   return {
     name: 'Leader',
     setup: ({ cache, watch, signal }) => {
-      const leases = watch(cache.one(Leases, { namespace: 'kube-system', name }));
+      const leases = watch(cache.one(Leases, leaseOf(name)));
       const renewed = new Bell();
       leases.subscribe(renewed.ring);
       const startedBy = Date.now() + RESTART_ALLOWANCE;
@@ -53,13 +54,16 @@ function leader(name: string): Check {
 
 /** The agent runs these processes; their operators say whether they work. */
 export function controlPlaneOperators(connection: OperatorConnection): Operator[] {
-  const operators: [string, Operator['checks']][] = [
-    [
-      'kube-apiserver',
-      [probe('/readyz', 'the API server'), ...(connection.master ? [apiServersCheck(connection)] : [])],
-    ],
-    ['kube-controller-manager', [leader('kube-controller-manager')]],
-    ['kube-scheduler', [leader('kube-scheduler')]],
+  const watching = { manifests: [], controllers: [] };
+  return [
+    {
+      ...watching,
+      name: 'kube-apiserver',
+      permissions: API_SERVER_PERMISSIONS,
+      checks: [probe(READINESS, 'the API server'), ...(connection.master ? [apiServersCheck(connection)] : [])],
+    },
+    ...['kube-controller-manager', 'kube-scheduler'].map(
+      (name): Operator => ({ ...watching, name, permissions: electedPermissions(name), checks: [leader(name)] }),
+    ),
   ];
-  return operators.map(([name, checks]) => ({ name, manifests: [], controllers: [], checks }));
 }

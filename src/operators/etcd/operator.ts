@@ -15,6 +15,7 @@ import { backupsCheck } from './backups.ts';
 import { setHook } from './hooks.ts';
 import { type Membership, memberOf, nextStep, type Step } from './membership.ts';
 import { masterMachines, NoLeader, type Sources, survey } from './survey.ts';
+import { MEMBER_PERMISSIONS, PROBE_PERMISSIONS, READINESS } from './permissions.ts';
 
 /** etcd's members and their health cannot be watched, so they are asked. */
 const PERIOD = { settled: 5 * SECOND, changing: SECOND / 2 };
@@ -97,7 +98,13 @@ function membersCheck(sourcesFor: SourcesFor): Check {
  */
 export function etcdOperator({ master, ...connection }: OperatorConnection, provider: Provider, desired = 3): Operator {
   const operator = { name: 'etcd', manifests: [] };
-  if (!master) return { ...operator, controllers: [], checks: [probe('/readyz/etcd', 'etcd'), backupsCheck] };
+  if (!master)
+    return {
+      ...operator,
+      permissions: PROBE_PERMISSIONS,
+      controllers: [],
+      checks: [probe(READINESS, 'etcd'), backupsCheck],
+    };
   const sourcesFor: SourcesFor = ({ signal }) => ({
     etcd: new EtcdClient(master.etcd, signal),
     agents: new AgentClient(connection, signal),
@@ -105,5 +112,10 @@ export function etcdOperator({ master, ...connection }: OperatorConnection, prov
     provider,
     desired,
   });
-  return { ...operator, controllers: [memberController(sourcesFor)], checks: [membersCheck(sourcesFor), backupsCheck] };
+  return {
+    ...operator,
+    permissions: MEMBER_PERMISSIONS,
+    controllers: [memberController(sourcesFor)],
+    checks: [membersCheck(sourcesFor), backupsCheck],
+  };
 }

@@ -10,6 +10,9 @@ import { healthCheckController } from './health-check-controller.ts';
 import { joinTokenController, machinesOf } from './join-tokens.ts';
 import { machineController } from './machine-controller.ts';
 import { machineSetController } from './machine-set-controller.ts';
+import { PERMISSIONS } from './permissions.ts';
+
+export const MACHINE_API = 'machine-api';
 
 /** Asks the health rules about the machines, so that the operator and the installer can never disagree. */
 const machinesCheck: Check = {
@@ -51,7 +54,8 @@ const machinesCheck: Check = {
 
 export function machineApiOperator(provider: Provider): Operator {
   return {
-    name: 'machine-api',
+    name: MACHINE_API,
+    permissions: PERMISSIONS,
     manifests: [],
     controllers: [machineController(provider), machineSetController, joinTokenController, healthCheckController],
     checks: [machinesCheck],

@@ -9,6 +9,7 @@ import { SECOND } from '../../system/duration.ts';
 import { type Check, type Operator, working } from '../runtime/operator.ts';
 import { bindClusterRole } from '../runtime/rbac.ts';
 import { approver, csrsByUser, nodeNameOf } from './approver.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 const SIGNING_DEADLINE = 30 * SECOND;
 const UNSIGNED = 'unsigned';
@@ -71,6 +72,7 @@ export function machineApproverOperator(provider: Provider): Operator {
   const nodes = { kind: 'Group', name: 'system:nodes' } as const;
   return {
     name: 'machine-approver',
+    permissions: PERMISSIONS,
     manifests: [
       bindClusterRole('slipway:node-join', 'system:node-bootstrapper', { kind: 'Group', name: JOINING_GROUP }),
       bindClusterRole(

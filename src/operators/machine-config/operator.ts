@@ -19,6 +19,7 @@ import { bindClusterRole } from '../runtime/rbac.ts';
 import { drainController } from './drain-controller.ts';
 import { BUILT_IN_POOLS, MACHINE_CONFIG, poolController } from './pool-controller.ts';
 import { poolsOf } from './pool-rules.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 const ROLE = 'slipway:machine-config';
 
@@ -80,6 +81,7 @@ function poolsCheck(installed: Release): Check {
 export function machineConfigOperator(installed: Release, supply: ReleaseSupply | undefined): Operator {
   return {
     name: MACHINE_CONFIG,
+    permissions: PERMISSIONS,
     manifests: manifests(),
     controllers: [poolController(installed, supply), drainController],
     checks: [poolsCheck(installed)],

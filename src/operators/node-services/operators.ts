@@ -6,6 +6,7 @@ import { MINUTE } from '../../system/duration.ts';
 import { wanted } from '../runtime/keep-applied.ts';
 import { type Assessment, type Check, type Operator, working } from '../runtime/operator.ts';
 import { bindClusterRole } from '../runtime/rbac.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 /** A node's services start a little after its kubelet, and are restarted when they end. */
 const RESTART_ALLOWANCE = MINUTE;
@@ -71,10 +72,17 @@ export function nodeServiceOperators(): Operator[] {
   return [
     {
       name: 'network',
+      permissions: PERMISSIONS,
       manifests: [],
       controllers: [],
       checks: [serviceCheck('the pod network', NodeCondition.podNetwork)],
     },
-    { name: 'dns', manifests: dnsManifests, controllers: [], checks: [serviceCheck('DNS', NodeCondition.dns)] },
+    {
+      name: 'dns',
+      permissions: PERMISSIONS,
+      manifests: dnsManifests,
+      controllers: [],
+      checks: [serviceCheck('DNS', NodeCondition.dns)],
+    },
   ];
 }

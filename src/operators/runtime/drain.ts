@@ -9,6 +9,13 @@ import { type Client, pathOf } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';
 import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
+import { may, type Permission } from './permissions.ts';
+
+export const DRAIN_PERMISSIONS: readonly Permission[] = [
+  may(['patch'], Nodes),
+  may(['list'], Pods),
+  may(['create'], Pods, { subresource: 'eviction' }),
+];
 
 export type DrainState =
   | { readonly done: true }

@@ -1,5 +1,6 @@
 import type { Manifest, Resource } from '../../api/meta.ts';
 import type { Context, Controller } from '../../kube/controller.ts';
+import type { Permission } from './permissions.ts';
 
 export interface Finding {
   readonly status: boolean;
@@ -34,6 +35,8 @@ export interface Wanted {
 /** What stands behind one ClusterOperator. */
 export interface Operator {
   readonly name: string;
+  /** All that it may ask of the API server, besides reading the ClusterVersion and writing its own ClusterOperator. */
+  readonly permissions: readonly Permission[];
   /** Part of the release: the cluster-version operator creates these and undoes changes to them. */
   readonly manifests: readonly Wanted[];
   readonly controllers: readonly Controller[];

@@ -1,13 +1,15 @@
 import { type Condition, isTrue, setConditions } from '../../api/conditions.ts';
 import { groupOf } from '../../api/meta.ts';
-import { ClusterOperators } from '../../api/resources.ts';
+import { ClusterOperators, ClusterVersions } from '../../api/resources.ts';
 import { type Controller, type Environment, runController } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
 import type { Release } from '../../release/releases.ts';
 import { SECOND } from '../../system/duration.ts';
+import type { Grantee } from './grants.ts';
 import { type Member, startCheck, startController } from './members.ts';
 import type { Operator } from './operator.ts';
 import { RELEASE_IMAGE, watchRelease } from './operator-release.ts';
+import { APPLY, may, READ } from './permissions.ts';
 import { DEGRADED_INERTIA, UNION_TYPES, unite } from './union.ts';
 
 /** How long the last leader's conditions may stand while this one's controllers start. */
@@ -27,6 +29,21 @@ function inputsOf({ name, silence, conditions }: Member): Condition[] {
     reason: 'NotReported',
     message: `controller ${name} has not reported: ${why}`,
   }));
+}
+
+/** Adds what `runOperator` itself asks for in the operator's name. */
+export function withOwnStatus({ name, permissions }: Operator): Grantee {
+  const names = [name];
+  return {
+    name,
+    permissions: [
+      ...permissions,
+      may(READ, ClusterVersions),
+      may(READ, ClusterOperators),
+      may(APPLY, ClusterOperators, { names }),
+      may(['update'], ClusterOperators, { names, subresource: 'status' }),
+    ],
+  };
 }
 
 /** Runs an operator's controllers and checks, and keeps its ClusterOperator true to what they say. */

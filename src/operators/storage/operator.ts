@@ -9,6 +9,7 @@ import { lostVolumes } from './lost-volumes.ts';
 import { provisioner } from './provisioner.ts';
 import { reclaimer } from './reclaimer.ts';
 import { PROVISIONER } from './rules.ts';
+import { PERMISSIONS } from './permissions.ts';
 
 const CLASS = 'local';
 const IS_DEFAULT = 'storageclass.kubernetes.io/is-default-class';
@@ -53,12 +54,19 @@ export function storageOperator(nodes: LocalPlatform['nodes'] | undefined): Oper
   if (nodes !== 'real') {
     const why = nodes ? 'simulated nodes have no disks' : 'volumes are made only on nodes that Slipway made';
     const idle = working('NoStorage', `No default StorageClass: ${why}`);
-    return { name: 'storage', manifests: [], controllers: [], checks: [{ name: CHECK, setup: () => () => idle }] };
+    return {
+      name: 'storage',
+      permissions: [],
+      manifests: [],
+      controllers: [],
+      checks: [{ name: CHECK, setup: () => () => idle }],
+    };
   }
   // The pods that make and remove folders mount one of their node's.
   const labels = { 'pod-security.kubernetes.io/enforce': 'privileged' };
   return {
     name: 'storage',
+    permissions: PERMISSIONS,
     manifests: [wanted(Namespaces, { name: STORAGE_NAMESPACE, labels })],
     controllers: [defaultClass, provisioner, reclaimer, lostVolumes],
     checks: [classCheck],
