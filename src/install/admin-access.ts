@@ -2,7 +2,7 @@ import type { Connection } from '../kube/connection.ts';
 import { kubeconfigText } from '../kube/kubeconfig-text.ts';
 import { connectAs } from '../node/control-plane/credentials.ts';
 import { readText, writeJson, writePrivate } from '../system/files.ts';
-import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { type ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
 import { apiUrl } from './manifests.ts';
 
 /** Writes what users and their tools need in order to reach the cluster, and gives an administrator's connection. */
@@ -16,7 +16,7 @@ export async function adminAccess(dir: ClusterDirectory, record: ClusterRecord):
   // `oc project` writes to the kubeconfig, so one that exists is the user's.
   if (!(await readText(dir.kubeconfig)))
     await writePrivate(dir.kubeconfig, kubeconfigText({ name: plan.name, ...connection }, 'admin', connection));
-  const local = record.hosts ? undefined : { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined };
+  const local = isLocal(record) ? { nodes: plan.nodes, rehearsalOf: rehearsal ? plan.platform : undefined } : undefined;
   await writeJson(dir.metadata, { clusterName: plan.name, clusterID, infraID, local });
   return connection;
 }

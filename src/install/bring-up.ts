@@ -8,9 +8,10 @@ import { shellWord } from '../system/text.ts';
 import { scoped } from '../system/waiting.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrapStage, markBootstrapComplete, waitForApi } from './bootstrap.ts';
+import { CONFIG_FILE } from './config/default-config.ts';
 import { consoleAccess } from './console-access.ts';
 import { consoleUrl } from './console-probe.ts';
-import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { type ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
 import { localPlatform } from './local-platform.ts';
 import { apiUrl } from './manifests.ts';
 import type { Platform } from './platform.ts';
@@ -38,17 +39,24 @@ export async function bringUp(
 ): Promise<Conclusion> {
   const { binDir = planned.binDir, platformFor } = options;
   const { plan } = planned;
-  if (plan.nodes === 'real' && !planned.hosts) await checkRealNodes();
+  if (plan.nodes === 'real' && isLocal(planned)) await checkRealNodes();
   const binaries = await log.stage('Release Binaries', () =>
     obtainBinaries(findRelease(planned.release), { binDir, realNodes: plan.nodes === 'real', log, signal }),
   );
 
-  const record = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
-  const platform = platformFor?.(record) ?? localPlatform(dir, record);
+  const saved = await dir.save({ ...planned, phase: 'launched', binDir: binDir && binaries.dir });
+  const platform = platformFor?.(saved) ?? localPlatform(dir, saved);
   const { timeout = platform.timeout } = options;
-  const version = (await dir.platform.updatedVersion()) ?? record.release;
-  log.info(`Starting cluster ${record.infraID}: Kubernetes ${version} on ${plan.nodes} nodes`);
-  const { connection, startedAt } = await log.stage('Machine Provisioning', () => platform.launch(binaries.dir));
+  const version = (await dir.platform.updatedVersion()) ?? saved.release;
+  log.info(`Starting cluster ${saved.infraID}: Kubernetes ${version} on ${plan.nodes} nodes`);
+  const {
+    connection,
+    startedAt,
+    record = saved,
+    objects = [],
+  } = await log.stage('Machine Provisioning', () =>
+    scoped(signal, timeout, (deadline) => platform.launch(binaries.dir, deadline)),
+  );
   const isFirst = Object.keys(record.applied).length === 0;
   const client = new Client(connection, { signal });
 
@@ -56,6 +64,7 @@ export async function bringUp(
     await bootstrapStage(log, async () => {
       const [access] = await Promise.all([consoleAccess(dir, record), waitForApi(client, log, deadline)]);
       const pending = manifests.filter(({ file, digest }) => record.applied[file] !== digest);
+      await applyManifests(client, dir, [{ file: CONFIG_FILE, objects }], deadline);
       await applyManifests(client, dir, [access, ...pending], deadline);
       await platform.admit(client, deadline);
       if (pending.length === 0) return;

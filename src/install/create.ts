@@ -5,7 +5,9 @@ import { findRelease } from '../release/releases.ts';
 import { describeProblem, InvalidInput, problemSource } from '../system/errors.ts';
 import { listFolder, unlessMissing, writePrivate } from '../system/files.ts';
 import { type BringUpOptions, bringUp } from './bring-up.ts';
-import { DEFAULT_HOSTS_CONFIG, DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
+import type { Cloud } from './cloud/cloud.ts';
+import { openCloud } from './cloud/clouds.ts';
+import { CONFIG_FILE, DEFAULT_HOSTS_CONFIG, DEFAULT_INSTALL_CONFIG } from './config/default-config.ts';
 import { countHosts } from './config/on-hosts.ts';
 import { planInstall } from './config/plan-install.ts';
 import { ClusterDirectory, type ClusterRecord, REHEARSAL } from './directory.ts';
@@ -17,8 +19,6 @@ import { readManifests } from './read-manifests.ts';
 import { recordFor } from './record.ts';
 import type { Conclusion, Run } from './run.ts';
 import { destroyCluster } from './teardown.ts';
-
-const CONFIG = 'install-config.yaml';
 
 /** Loaded only with an inventory, since a local install has no time to spare. */
 const onHosts = (): Promise<typeof import('./hosts/prepare.ts')> => import('./hosts/prepare.ts');
@@ -35,6 +35,14 @@ interface Config extends PlannedInstall {
   readonly inventory?: ClusterHosts;
 }
 
+interface Assets {
+  readonly dir: ClusterDirectory;
+  readonly record: ClusterRecord;
+  readonly config: Config;
+  readonly cloud?: Cloud;
+  readonly platformFor: BringUpOptions['platformFor'];
+}
+
 /** Where there is no config the default is written, unless the user seems to have meant a file that is there. */
 async function configText(dir: string, file: string, fallback: string): Promise<string> {
   const found = await unlessMissing(stat(file));
@@ -43,7 +51,7 @@ async function configText(dir: string, file: string, fallback: string): Promise<
   const misnamed = (await listFolder(dir)).find((name) => /^install[-_]?config\.(ya?ml|json)(\.txt)?$/i.test(name));
   if (misnamed)
     throw new InvalidInput('InvalidConfig', [
-      { file: join(dir, misnamed), path: '', message: `must be named ${CONFIG}` },
+      { file: join(dir, misnamed), path: '', message: `must be named ${CONFIG_FILE}` },
     ]);
   if ((await new ClusterDirectory(dir).read())?.phase === 'launched') {
     const message = `is missing; put it back, or start the cluster as it is with: ${new ClusterDirectory(dir).command('start')}`;
@@ -57,7 +65,7 @@ async function configText(dir: string, file: string, fallback: string): Promise<
 export async function createInstallConfig(options: CreateOptions): Promise<Config> {
   const { dir, release, rehearse = false } = options;
   if (release !== undefined) findRelease(release);
-  const file = join(resolve(dir), CONFIG);
+  const file = join(resolve(dir), CONFIG_FILE);
   const inventory =
     options.inventory === undefined ? undefined : await (await onHosts()).readInstallable(options.inventory);
   const hosts = inventory && countHosts(inventory.hosts);
@@ -67,16 +75,7 @@ export async function createInstallConfig(options: CreateOptions): Promise<Confi
 }
 
 /** Checks the config, then runs `work` on the cluster's directory with its record and manifests brought up to date. */
-async function withAssets<T>(
-  options: CreateOptions,
-  run: Run,
-  work: (
-    dir: ClusterDirectory,
-    record: ClusterRecord,
-    config: Config,
-    platformFor: BringUpOptions['platformFor'],
-  ) => Promise<T>,
-): Promise<T> {
+async function withAssets<T>(options: CreateOptions, run: Run, work: (assets: Assets) => Promise<T>): Promise<T> {
   const { log } = run;
   const config = await createInstallConfig(options);
   const rehearsal = options.rehearse ?? false;
@@ -102,22 +101,27 @@ async function withAssets<T>(
         : { record: planned, platformFor: undefined };
     // Saved before any manifest, since those carry its IDs.
     if (record.phase === 'planned') await dir.save(record);
-    const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config));
+    const cloud = await openCloud(dir, record, config.cloudSecrets, run);
+    const generated = await writeGenerated(dir, record.generated, clusterManifests(record, config, cloud));
     if (config.plan.workers.replicas === 0) log.warn('Making the masters schedulable, since there are no workers');
-    return work(dir, await dir.save({ ...record, generated }), config, platformFor);
+    return work({ dir, record: await dir.save({ ...record, generated }), config, cloud, platformFor });
   });
 }
 
 /** Writes the manifests for the user to edit or add to, and gives their directory. */
 export function createManifests(options: CreateOptions, run: Run): Promise<ClusterDirectory> {
-  return withAssets(options, run, async (dir) => dir);
+  return withAssets(options, run, async ({ dir }) => dir);
 }
 
 export function createCluster(options: CreateOptions, run: Run): Promise<Conclusion> {
-  return withAssets(options, run, async (dir, record, { remarks }, platformFor) => {
-    const { report, exit } = await bringUp(dir, record, await readManifests(dir), { ...options, platformFor }, run);
+  return withAssets(options, run, async ({ dir, record, config, cloud, platformFor: onOwnHosts }) => {
+    const manifests = await readManifests(dir);
+    const platformFor = cloud
+      ? await (await import('./cloud/prepare.ts')).prepareCloud(dir, record, cloud, config, run)
+      : onOwnHosts;
+    const { report, exit } = await bringUp(dir, record, manifests, { ...options, platformFor }, run);
     if (record.rehearsal) run.log.info(`This was a rehearsal. Remove it with: ${dir.command('destroy cluster')}`);
-    return { report: withRemarks(report, remarks, record.rehearsal), exit };
+    return { report: withRemarks(report, config.remarks, record.rehearsal), exit };
   });
 }
 

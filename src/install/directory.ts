@@ -22,6 +22,8 @@ export interface ClusterRecord {
   readonly ports: LocalPlatform['ports'];
   /** On platform `none`, every host that the cluster has been put on. */
   readonly hosts?: readonly Host[];
+  /** On a cloud, the address that leads to the masters' VIP, once it has one. */
+  readonly apiHost?: string;
   readonly rehearsal: boolean;
   /** `planned` until a process may have started; a `destroying` cluster can only be destroyed. */
   readonly phase: 'planned' | 'launched' | 'destroying';
@@ -30,6 +32,11 @@ export interface ClusterRecord {
   /** By file, the digest of each manifest as it was generated, and as it was last applied. */
   readonly generated: Readonly<Record<string, string>>;
   readonly applied: Readonly<Record<string, string>>;
+}
+
+/** Whether the cluster runs on this machine. */
+export function isLocal({ hosts, plan }: ClusterRecord): boolean {
+  return !hosts && plan.cloud === undefined;
 }
 
 /** Where everything of one cluster lies. */
@@ -46,8 +53,10 @@ export class ClusterDirectory {
   readonly logs: string;
   readonly disks: string;
   readonly scratch: string;
-  /** How the user's own hosts reach image registries. It holds secrets. */
+  /** How hosts that are not local reach image registries. It holds secrets. */
   readonly registries: string;
+  /** What `destroy` needs of the config's credentials. */
+  readonly cloudSecrets: string;
   /** Holds the cluster's keys and, under simulated nodes, the rest of the control plane, which belongs to no machine. */
   readonly controlPlane: string;
   readonly platform: PlatformStore;
@@ -64,6 +73,7 @@ export class ClusterDirectory {
     this.logs = join(this.state, 'logs');
     this.scratch = join(this.state, 'scratch');
     this.registries = join(this.state, 'registries.json');
+    this.cloudSecrets = join(this.state, 'cloud-secrets.json');
     this.disks = join(this.state, 'disks');
     this.controlPlane = join(this.state, 'control-plane');
     this.platform = new PlatformStore(join(this.state, 'platform'));

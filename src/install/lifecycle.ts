@@ -1,6 +1,8 @@
 import { SlipwayError } from '../system/errors.ts';
+import { readJson } from '../system/files.ts';
 import { type BringUpOptions, bringUp } from './bring-up.ts';
-import { ClusterDirectory, type ClusterRecord } from './directory.ts';
+import { openCloud } from './cloud/clouds.ts';
+import { ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
 import type { Conclusion, Run } from './run.ts';
 import { destroyCluster, stopAll } from './teardown.ts';
 
@@ -14,10 +16,10 @@ function withCluster<T>(path: string, { log }: Run, work: (dir: ClusterDirectory
 
 export async function localRecord(dir: ClusterDirectory): Promise<ClusterRecord> {
   const record = await dir.launched();
-  if (!record.hosts) return record;
+  if (isLocal(record)) return record;
   throw new SlipwayError(
     'NotLocal',
-    `the cluster in ${dir.path} runs on your own hosts, whose power Slipway does not control`,
+    `the cluster in ${dir.path} is not local, and this command controls the power of local machines alone`,
     {
       remedy: 'Shut the hosts down or boot them yourself: the cluster starts with them.',
     },
@@ -52,6 +54,13 @@ export function destroy(path: string, confirm: (consequence: string) => Promise<
         `This ends cluster ${record.infraID} and deletes its data, volumes included, on ${record.hosts.length} host(s).`,
       );
       await (await import('./hosts/remove-hosts.ts')).removeHosts(record, run);
+    }
+    const cloud = record?.phase === 'launched' && (await openCloud(dir, record, await readJson(dir.cloudSecrets), run));
+    if (cloud) {
+      await confirm(
+        `This ends cluster ${record.infraID} and deletes its hosts and all data on them, on platform ${record.plan.platform}.`,
+      );
+      await cloud.destroy();
     }
     if (record) await destroyCluster(dir, record, run.log);
     return `Destroyed the cluster in ${dir.path}`;

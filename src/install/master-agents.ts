@@ -4,7 +4,7 @@ import { AgentClient, type MasterStatus } from '../node/control-plane/agent-clie
 import { masterAddresses as localMasters } from '../providers/local/addressing.ts';
 import { messageOf } from '../system/errors.ts';
 import { LOOPBACK } from '../system/ports.ts';
-import { ClusterDirectory } from './directory.ts';
+import { ClusterDirectory, isLocal } from './directory.ts';
 import { masterAddresses } from './manifests.ts';
 
 export interface MasterAgents {
@@ -31,7 +31,7 @@ export async function masterAgents(
   signal: AbortSignal,
 ): Promise<MasterAgents> {
   const record = await dir.read();
-  if (record?.hosts) return { client: new AgentClient(admin, signal), hosts: masterAddresses(record) };
+  if (record && !isLocal(record)) return { client: new AgentClient(admin, signal), hosts: masterAddresses(record) };
   const port = record?.ports.agents;
   const client = new AgentClient({ ...admin, proxyUrl: port ? `http://${LOOPBACK}:${port}` : undefined }, signal);
   return { client, hosts: port ? localMasters(await dir.platform.instances.all()) : [] };

@@ -24,7 +24,7 @@ export interface PlannedFault {
 export interface ClusterPlan {
   readonly name: string;
   readonly baseDomain: string;
-  /** The platform's key in the config: `local` or `none`, or any other in a rehearsal. */
+  /** The platform's key in the config: `local`, `none`, `openstack` or `baremetal`, or any other in a rehearsal. */
   readonly platform: string;
   readonly nodes: 'simulated' | 'real';
   readonly masters: Pool;
@@ -37,8 +37,12 @@ export interface ClusterPlan {
   readonly faults: readonly PlannedFault[];
   /** The name or address by which users reach the API on their own hosts, if not by the first master's. */
   readonly apiHost?: string;
-  /** An address that the masters hold for the API. It is then the `apiHost` too. */
+  /** An address that the masters hold for the API. On their own hosts it is then the `apiHost` too. */
   readonly apiVIP?: string;
+  /** The platform's own settings, if the cluster makes real hosts there. */
+  readonly cloud?: unknown;
+  /** Public keys for such hosts. */
+  readonly sshKeys?: readonly string[];
 }
 
 /** A setting that this run does not carry out as written. */
@@ -52,6 +56,8 @@ export interface PlannedInstall {
   readonly remarks: readonly Remark[];
   /** The config as YAML with its defaults, and without its secrets, for ConfigMap `cluster-config-v1`. */
   readonly redacted: string;
-  /** Only on platform `none`. It holds secrets. */
+  /** Only for hosts that are not local. It holds secrets. */
   readonly registries?: RegistrySettings;
+  /** The secrets among the cloud's settings. */
+  readonly cloudSecrets?: unknown;
 }

@@ -7,7 +7,7 @@ import { Exit, SlipwayError } from '../system/errors.ts';
 import { readText } from '../system/files.ts';
 import { type Daemon, findDaemons, isRunning } from '../system/processes.ts';
 import { pause, scoped } from '../system/waiting.ts';
-import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { type ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
 import { PLATFORM_DAEMON } from './launch.ts';
 import { masterMachine } from './manifests.ts';
 
@@ -37,7 +37,7 @@ async function processTrouble(dir: ClusterDirectory, record: ClusterRecord): Pro
 }
 
 export async function refuseStopped(dir: ClusterDirectory, record: ClusterRecord): Promise<void> {
-  if (record.hosts || findDaemons(dir.owner(record)).has(PLATFORM_DAEMON)) return;
+  if (!isLocal(record) || findDaemons(dir.owner(record)).has(PLATFORM_DAEMON)) return;
   const logFile = join(dir.logs, `${PLATFORM_DAEMON}.log`);
   const crash = /^error: (.*)/.exec((await readText(logFile))?.trim().split('\n').at(-1) ?? '')?.[1];
   throw new SlipwayError('ClusterStopped', `the cluster in ${dir.path} is not running${crash ? `: ${crash}` : ''}`, {
@@ -56,8 +56,7 @@ export function watchingPlatform<T>(
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  // The user's own hosts have no platform here to watch.
-  if (record.hosts) return work(outer);
+  if (!isLocal(record)) return work(outer);
   return scoped(outer, undefined, async (signal) => {
     const working = work(signal);
     const watch = async (): Promise<T> => {

@@ -36,6 +36,8 @@ function fixedSettings({
   networking,
   apiHost,
   apiVIP,
+  cloud,
+  sshKeys,
 }: ClusterPlan): Record<string, unknown> {
   return {
     'metadata.name': name,
@@ -47,7 +49,8 @@ function fixedSettings({
     'compute[0].platform': { ...workers, replicas: undefined },
     networking,
     'platform.none': apiHost,
-    'platform.none.apiVIPs': apiVIP,
+    [`platform.${platform}.apiVIPs`]: apiVIP,
+    ...(cloud === undefined ? {} : { [`platform.${platform}`]: cloud, sshKey: sshKeys }),
   };
 }
 

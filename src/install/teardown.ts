@@ -7,7 +7,7 @@ import { hasCode } from '../system/errors.ts';
 import { listFolder } from '../system/files.ts';
 import type { Log } from '../system/log.ts';
 import { findDaemons, stopDaemon } from '../system/processes.ts';
-import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { type ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
 import { removeGenerated } from './generated-files.ts';
 import { PLATFORM_DAEMON } from './launch.ts';
 import { MANIFEST_FOLDERS } from './read-manifests.ts';
@@ -46,7 +46,7 @@ export async function destroyCluster(dir: ClusterDirectory, record: ClusterRecor
   await dir.save({ ...record, phase: 'destroying' }).catch((error: unknown) => {
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
   });
-  if (!record.hosts) await stopAll(dir.owner(record), await dir.platform.settings().catch(() => undefined), 0);
+  if (isLocal(record)) await stopAll(dir.owner(record), await dir.platform.settings().catch(() => undefined), 0);
   for (const path of await removeGenerated(dir, record.generated)) log.warn(`Kept your edited manifest as ${path}`);
   const state = (await listFolder(dir.state))
     .map((name) => join(dir.state, name))

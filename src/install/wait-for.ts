@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '../system/duration.ts';
 import { Exit } from '../system/errors.ts';
 import { scoped } from '../system/waiting.ts';
 import { bootstrapStage, waitForApi, waitForBootstrapMark } from './bootstrap.ts';
-import { ClusterDirectory } from './directory.ts';
+import { ClusterDirectory, isLocal } from './directory.ts';
 import { LOCAL_TIMEOUT } from './local-platform.ts';
 import { watchingPlatform } from './platform-watch.ts';
 import { announceWait, type Conclusion, type Run } from './run.ts';
@@ -38,7 +38,7 @@ export async function waitFor(
   const dir = options.dir === undefined ? undefined : new ClusterDirectory(options.dir);
   const record = await dir?.read();
   if (dir && record) log.open(dir.installLog);
-  const timeout = options.timeout ?? (record && !record.hosts ? LOCAL_TIMEOUT : await defaultTimeout(connection));
+  const timeout = options.timeout ?? (record && isLocal(record) ? LOCAL_TIMEOUT : await defaultTimeout(connection));
   announceWait(
     log,
     timeout,

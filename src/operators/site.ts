@@ -3,6 +3,7 @@ import { isTrue } from '../api/conditions.ts';
 import { CONSOLE_NODE_PORT } from '../api/names.ts';
 import { isMasterNode } from '../api/roles.ts';
 import type { Client } from '../kube/client.ts';
+import type { HostsSite } from '../providers/host-config.ts';
 import { LocalProvider } from '../providers/local/provider.ts';
 import { localSupply } from '../providers/local/releases.ts';
 import type { PlatformStore } from '../providers/local/store.ts';
@@ -36,9 +37,6 @@ export async function localSite(store: PlatformStore): Promise<Site> {
   };
 }
 
-/** What the installer tells the operators on the user's own hosts. */
-export type HostsSite = Pick<Site, 'release' | 'masters'>;
-
 function readyMaster(nodes: readonly Node[]): string | undefined {
   const ready = nodes.filter((node) => isMasterNode(node) && isTrue(node.status?.conditions, 'Ready'));
   return ready
@@ -46,10 +44,12 @@ function readyMaster(nodes: readonly Node[]): string | undefined {
     .sort()[0];
 }
 
-export function hostsSite({ release, masters }: HostsSite): Site {
+export function hostsSite({ release, masters, cloud }: HostsSite): Site {
   const consoleUrl = (nodes: readonly Node[]): string | undefined => {
-    const host = readyMaster(nodes);
+    const host = cloud?.apiHost ?? readyMaster(nodes);
     return host && httpsUrl(host, CONSOLE_NODE_PORT);
   };
-  return { release, masters, nodes: 'real', consoleUrl, openProvider: async () => hostProvider };
+  const openProvider = async (client: Client): Promise<Provider> =>
+    cloud ? (await import('../providers/cloud/providers.ts')).openCloudProvider(cloud, cloud.ca, client) : hostProvider;
+  return { release, masters, nodes: 'real', consoleUrl, openProvider };
 }

@@ -4,5 +4,7 @@ import { readAgentConfig } from '../../node/agent/config.ts';
 import { interruption } from '../interrupt.ts';
 
 export async function agent(file: string): Promise<void> {
-  await runAgent(await readAgentConfig(file), pino(), interruption());
+  const [config, signal] = [await readAgentConfig(file), interruption()];
+  const routes = config.cloud && (await import('../../providers/cloud/bundle-route.ts')).bundleRoutes(config, signal);
+  await runAgent(config, routes ?? [], pino(), signal);
 }

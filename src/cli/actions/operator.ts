@@ -1,12 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { pino } from 'pino';
-import { ClusterDirectory } from '../../install/directory.ts';
+import { ClusterDirectory, isLocal } from '../../install/directory.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { runOperators } from '../../operators/run.ts';
 import { type ListenAddress, serveVitals } from '../../operators/runtime/endpoints.ts';
 import { Vitals } from '../../operators/runtime/vitals.ts';
-import { type HostsSite, hostsSite, localSite, type Site } from '../../operators/site.ts';
+import { hostsSite, localSite, type Site } from '../../operators/site.ts';
 import { untilAged } from '../../pki/expiry.ts';
+import { type HostsSite, hostsSiteOf } from '../../providers/host-config.ts';
 import { PlatformStore } from '../../providers/local/store.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
 import { writeJson } from '../../system/files.ts';
@@ -30,8 +31,10 @@ async function siteOf({ platform, onHosts, dir }: Options): Promise<Site | undef
   if (onHosts !== undefined) return hostsSite(JSON.parse(onHosts) as HostsSite);
   const cluster = dir === undefined ? undefined : new ClusterDirectory(dir);
   const record = await cluster?.read();
-  if (record?.hosts) return hostsSite({ release: record.release, masters: record.plan.masters.replicas });
-  return cluster && record && localSite(cluster.platform);
+  if (!cluster || !record) return undefined;
+  if (isLocal(record)) return localSite(cluster.platform);
+  const { hostsCluster } = await import('../../install/hosts/join.ts');
+  return hostsSite(hostsSiteOf(await hostsCluster(cluster, record, record.release)));
 }
 
 /** An agent hands over the connection as JSON, which spares each start the large kubeconfig library. */

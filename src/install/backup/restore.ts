@@ -77,7 +77,7 @@ function resuming(platform: Platform, target: RestorePlatform, release: (client:
   return {
     timeout: platform.timeout,
     // The restored Nodes read Ready, so only what is heard from now on counts.
-    launch: async (binDir) => ({ ...(await platform.launch(binDir)), startedAt: Date.now() }),
+    launch: async (binDir, deadline) => ({ ...(await platform.launch(binDir, deadline)), startedAt: Date.now() }),
     watch: (signal, work) => platform.watch(signal, work),
     async admit(client, signal) {
       await target.redirectSurvivors();
@@ -97,6 +97,8 @@ async function targetFor(
   { inventory }: RestoreOptions,
   run: Run,
 ): Promise<RestorePlatform> {
+  if (record.plan.cloud !== undefined)
+    throw new SlipwayError('WrongPlatform', `a cluster on platform ${record.plan.platform} cannot be restored yet`);
   if (record.hosts && inventory !== undefined)
     return (await import('./on-hosts.ts')).hostsRestore(dir, record, inventory, registries, run);
   if (!record.hosts && inventory === undefined) return localRestore(dir, record, run.log);

@@ -53,7 +53,7 @@ export async function takeBackup(path: string, dest: string | undefined, run: Ru
   const file = resolve(dest ?? join(dir.backups, backupName(Date.now())));
   if (existsSync(file))
     throw new SlipwayError('CannotWrite', `${file} exists already`, { remedy: 'Name a new file with --dest.' });
-  if (!record.hosts) await refuseStopped(dir, record);
+  await refuseStopped(dir, record);
   const admin = await connectAs({ name: 'system:admin', groups: [ADMINISTRATORS] }, apiUrl(record), dir.controlPlane);
   const save = async (snapshot: string): Promise<void> => {
     if (record.plan.nodes === 'real') return fetchSnapshot(dir, admin, snapshot, run);

@@ -51,10 +51,16 @@ function isPublicKey(line: string): boolean {
   return isWhole && bytes.toString('latin1', 4, 4 + bytes.readUInt32BE(0)) === type;
 }
 
+export function sshKeysIn(text: string): string[] {
+  return text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => !/^(#|$)/.test(line));
+}
+
 function sshKeyFault(text: string): string | undefined {
   if (text.includes('PRIVATE KEY')) return 'this is a private key; give the public one, from the .pub file';
-  const keys = text.split('\n').filter((line) => !/^\s*(#|$)/.test(line));
-  return keys.every(isPublicKey) ? undefined : 'ssh: no key found; give a whole line of a .pub file';
+  return sshKeysIn(text).every(isPublicKey) ? undefined : 'ssh: no key found; give a whole line of a .pub file';
 }
 
 function trustBundleFault(text: string): string | undefined {

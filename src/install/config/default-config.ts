@@ -25,3 +25,5 @@ baseDomain: ${DEFAULT_BASE_DOMAIN}
 platform:
   none: {}
 `;
+
+export const CONFIG_FILE = 'install-config.yaml';

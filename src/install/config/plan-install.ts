@@ -1,6 +1,6 @@
-import type { ClusterPlan, PlannedInstall, Pool, Role } from '../plan.ts';
+import type { PlannedInstall, Pool, Role } from '../plan.ts';
 import { planBareMetal } from './baremetal.ts';
-import { checkCredentials, readPullSecret } from './credentials.ts';
+import { checkCredentials, readPullSecret, sshKeysIn } from './credentials.ts';
 import { Findings } from './findings.ts';
 import { planLocal } from './local.ts';
 import { planNames } from './names.ts';
@@ -15,7 +15,7 @@ import { redactedConfig } from './redacted.ts';
 import type { InstallConfig, PlatformName } from './schema.ts';
 import { checkSettings } from './settings.ts';
 import { planUnchecked } from './unchecked-platform.ts';
-import { required } from './wording.ts';
+import { forbidden, required } from './wording.ts';
 import { readYamlDocument } from './yaml-document.ts';
 
 function planPlatform(
@@ -37,13 +37,16 @@ function planCluster(
   platform: PlatformName | undefined,
   hosts: HostCounts | undefined,
   findings: Findings,
-): ClusterPlan {
+): Pick<PlannedInstall, 'plan' | 'cloudSecrets'> {
   const written = readPools(config, platform, findings);
   const pools = hosts ? withHostCounts(written, hosts, findings) : written;
   const networks = readNetworks(config.networking ?? {}, findings);
   const specifics = planPlatform(config, platform, { pools, machineNetworks: networks.machine, findings });
-  const { nodes = 'simulated', faults = [], apiHost, apiVIP } = specifics;
-  checkSettings(config, pools, nodes === 'real' && platform === 'none' ? 'hosts' : nodes, findings);
+  const { nodes = 'simulated', faults = [], apiHost, apiVIP, cloud, cloudSecrets } = specifics;
+  const onHosts = nodes === 'real' && platform === 'none';
+  checkSettings(config, pools, cloud === undefined ? (onHosts ? 'hosts' : nodes) : 'cloud', findings);
+  if (cloud !== undefined && networks.machine.some(({ family }) => family === 'IPv6'))
+    findings.refuse(['networking', 'machineNetwork'], forbidden('real nodes have no IPv6 yet'));
 
   const planPool = (role: Role): Pool => ({
     replicas: pools[role].replicas ?? 0,
@@ -60,7 +63,7 @@ function planCluster(
     { machines: masters.replicas + workers.replicas, additionalNetworks },
     findings,
   );
-  return {
+  const plan = {
     ...planNames(config, platform, findings),
     platform: platform ?? '',
     nodes,
@@ -74,7 +77,9 @@ function planCluster(
     faults,
     ...(apiHost === undefined ? {} : { apiHost }),
     ...(apiVIP === undefined ? {} : { apiVIP }),
+    ...(cloud === undefined ? {} : { cloud, sshKeys: sshKeysIn(config.sshKey ?? '') }),
   };
+  return { plan, cloudSecrets };
 }
 
 /** Turns the text of an install-config into a plan, or throws InvalidInput with everything that is wrong in it. */
@@ -90,10 +95,17 @@ export function planInstall(
     findings.error(['apiVersion'], required('install-config version required; it is "v1"'));
 
   const platform = choosePlatform(config, hosts !== undefined, findings);
-  const plan = planCluster(config, platform, hosts, findings);
+  const { plan, cloudSecrets } = planCluster(config, platform, hosts, findings);
   const pullSecret = readPullSecret(config, platform, findings);
   checkCredentials(config, findings);
-  const registries = platform === 'none' ? planRegistries(config, pullSecret, findings) : undefined;
+  const registries =
+    platform === 'none' || plan.cloud !== undefined ? planRegistries(config, pullSecret, findings) : undefined;
   const remarks = findings.conclude();
-  return { plan, remarks, redacted: redactedConfig(plan), ...(registries && !rehearse ? { registries } : {}) };
+  return {
+    plan,
+    remarks,
+    redacted: redactedConfig(plan),
+    cloudSecrets,
+    ...(registries && !rehearse ? { registries } : {}),
+  };
 }

@@ -1,4 +1,4 @@
-import type { ClusterPlan, Pool, Role } from '../plan.ts';
+import type { ClusterPlan, PlannedInstall, Pool, Role } from '../plan.ts';
 import type { Cidr } from './cidr.ts';
 import type { Path } from './field-path.ts';
 import type { Findings } from './findings.ts';
@@ -6,6 +6,7 @@ import type { Pools } from './pools.ts';
 import { type InstallConfig, PLATFORMS, type PlatformName } from './schema.ts';
 import { forbidden, invalid, required } from './wording.ts';
 
+const INSTALLABLE: readonly PlatformName[] = ['local'];
 const MAX_ADDITIONAL_NETWORKS = 8;
 const MAX_LABEL_VALUE = 63;
 
@@ -19,7 +20,8 @@ export interface PlatformContext {
 
 /** What a platform's settings add to the plan. */
 export interface PlatformPlan
-  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP'>>,
+  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP' | 'cloud'>>,
+    Pick<PlannedInstall, 'cloudSecrets'>,
     Partial<Record<Role, Partial<Pool>>> {}
 
 export function choosePlatform(
@@ -43,7 +45,7 @@ export function choosePlatform(
     }
   } else if (hasInventory) {
     findings.error(['platform', name], forbidden('an inventory needs platform none'));
-  } else if (name !== 'local') {
+  } else if (!INSTALLABLE.includes(name)) {
     const advice = findings.rehearse ? '' : '; add --rehearse to run this config on simulated local machines';
     findings.refuse(['platform', name], forbidden(`Slipway cannot install on platform ${name} yet${advice}`));
   }

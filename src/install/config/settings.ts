@@ -13,12 +13,14 @@ interface Rule {
   readonly unused?: string;
   /** Why it is refused: always or, if the rule also has `unused`, when nodes are real. */
   readonly refused?: string;
-  /** It is carried out on the user's own hosts. */
-  readonly onHosts?: true;
+  /** Where it is carried out. */
+  readonly honoured?: readonly Nodes[];
 }
 
-/** Simulated nodes, real local ones, or the user's own hosts. */
-type Nodes = 'simulated' | 'real' | 'hosts';
+/** Simulated nodes, real local ones, the user's own hosts, or those that the cluster makes. */
+type Nodes = 'simulated' | 'real' | 'hosts' | 'cloud';
+
+const NOT_LOCAL = ['hosts', 'cloud'] as const;
 
 const NO_PULLS = 'simulated nodes pull no images and make no outside connections';
 const NO_SYSTEM = 'no operating system is installed';
@@ -42,16 +44,16 @@ const CLUSTER_RULES: readonly Rule[] = [
   },
   { fields: ['cpuPartitioningMode'], harmless: ['None'], refused: 'Slipway does not partition CPUs' },
   { fields: ['arbiter'], refused: 'Slipway has no arbiter pool, and makes none of its machines' },
-  { fields: ['proxy'], onHosts: true, unused: NO_PULLS, refused: 'real local nodes cannot use a proxy' },
+  { fields: ['proxy'], honoured: NOT_LOCAL, unused: NO_PULLS, refused: 'real local nodes cannot use a proxy' },
   {
     fields: ['imageDigestSources', 'imageContentSources'],
-    onHosts: true,
+    honoured: NOT_LOCAL,
     unused: NO_PULLS,
     refused: 'real local nodes cannot use image mirrors',
   },
   {
     fields: ['additionalTrustBundle'],
-    onHosts: true,
+    honoured: NOT_LOCAL,
     unused: NO_PULLS,
     refused: 'real local nodes cannot be given more trusted certificates',
   },
@@ -60,14 +62,18 @@ const CLUSTER_RULES: readonly Rule[] = [
     harmless: ['Proxyonly'],
     unused: 'a trust bundle is given to containerd alone',
   },
-  { fields: ['pullSecret'], onHosts: true, unused: 'local nodes pull nothing from a registry' },
-  { fields: ['sshKey'], unused: 'Slipway puts no SSH key on its nodes' },
+  { fields: ['pullSecret'], honoured: NOT_LOCAL, unused: 'local nodes pull nothing from a registry' },
+  {
+    fields: ['sshKey'],
+    honoured: ['cloud'],
+    unused: 'Slipway puts an SSH key only on the hosts that it makes on OpenStack or bare metal',
+  },
   {
     fields: ['publish', 'operatorPublishingStrategy'],
     harmless: ['External'],
     unused: 'Slipway publishes no DNS record or load balancer',
   },
-  { fields: ['credentialsMode'], unused: 'the cluster has no cloud credentials' },
+  { fields: ['credentialsMode'], unused: 'Slipway mints no cloud credentials' },
   { fields: ['bootstrapInPlace', 'osImageStream'], unused: NO_SYSTEM },
   { fields: ['metadata.namespace', 'metadata.labels', 'metadata.annotations'], unused: 'only the name is read' },
   { fields: ['networking.ovnKubernetesConfig'], unused: "Slipway's pod network is not OVN" },
@@ -106,8 +112,8 @@ function isSet(value: unknown): boolean {
 }
 
 function applyRules(rules: readonly Rule[], section: object, at: Path, nodes: Nodes, findings: Findings): void {
-  for (const { fields, harmless, unused, refused, onHosts } of rules) {
-    if (onHosts && nodes === 'hosts') continue;
+  for (const { fields, harmless, unused, refused, honoured } of rules) {
+    if (honoured?.includes(nodes)) continue;
     for (const field of fields.map((dotted) => dotted.split('.'))) {
       const [value, path] = [valueAt(section, field), [...at, ...field]];
       if (!isSet(value) || harmless?.includes(value)) continue;

@@ -1,42 +1,30 @@
 // Platform `none`: the installer is the only one that can reach the hosts, so it puts the agent on each.
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import pMap from 'p-map';
 import { MAX_FAIL_PERCENTAGE } from '../../api/node-updates.ts';
 import { MachineConfigPools, Machines, Nodes } from '../../api/resources.ts';
 import type { Client } from '../../kube/client.ts';
-import { HostPath } from '../../node/agent/layout.ts';
 import { pkiDir } from '../../node/control-plane/credentials.ts';
 import { newToken } from '../../operators/machine-api/join-tokens.ts';
-import { ensureClusterKeys, readClusterKeys, writeClusterKeys } from '../../pki/cluster-keys.ts';
-import { filesUnder, withBundle } from '../../providers/ssh/bundle.ts';
-import { failuresOnHost, installOnHost } from '../../providers/ssh/scripts.ts';
+import { ensureClusterKeys } from '../../pki/cluster-keys.ts';
+import { withBundle } from '../../providers/ssh/bundle.ts';
+import { installOnHost } from '../../providers/ssh/scripts.ts';
 import { obtainBinaries } from '../../release/binaries.ts';
 import { findRelease } from '../../release/releases.ts';
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
-import { readText, writePrivate } from '../../system/files.ts';
-import { pause, scoped } from '../../system/waiting.ts';
+import { pause } from '../../system/waiting.ts';
 import { adminAccess } from '../admin-access.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
 import { forgetMachine } from '../forget-machine.ts';
 import type { ClusterHosts } from '../inventory/cluster-hosts.ts';
 import type { Platform } from '../platform.ts';
-import { HOPELESS } from '../platform-watch.ts';
 import type { Run } from '../run.ts';
 import { type CheckedHost, PARALLEL } from './check-hosts.ts';
+import { firstToken, withFoundingFiles } from './founding.ts';
+import { inquiring } from './inquire.ts';
 import { agentConfig, applyMachine, currentRelease, grantToken, machineName } from './join.ts';
 
 const TIMEOUT = 40 * MINUTE;
-const INQUIRY_PERIOD = 20 * SECOND;
-
-/** It is on the first master before there is an API to keep it in, so it must outlast a killed installer. */
-async function firstToken(dir: ClusterDirectory): Promise<string> {
-  const file = join(dir.state, 'first-token');
-  const token = (await readText(file)) ?? newToken();
-  await writePrivate(file, token);
-  return token;
-}
 
 export class HostsPlatform implements Platform {
   readonly timeout = TIMEOUT;
@@ -73,17 +61,12 @@ export class HostsPlatform implements Platform {
       await ensureClusterKeys(pkiDir(dir.controlPlane));
       this.#founder = this.#hosts.find(({ role }) => role === 'master');
     }
-    if (this.#founder && !this.#founder.installed) {
-      // With the keys and no etcd data, a host founds a cluster. The other masters fetch them from it.
-      const data = this.#restore ?? join(dir.scratch, 'data');
-      await writeClusterKeys(pkiDir(data), await readClusterKeys(pkiDir(dir.controlPlane)));
-      const extra = new Map(await filesUnder(data, HostPath.data));
-      await this.#install(
-        this.#founder,
-        { token: await firstToken(dir), release: record.release, binDir, extra },
-        this.#run.signal,
+    const founder = this.#founder;
+    if (founder && !founder.installed) {
+      const what = { token: await firstToken(dir), release: record.release, binDir };
+      await withFoundingFiles(dir, this.#restore, (extra) =>
+        this.#install(founder, { ...what, extra }, this.#run.signal),
       );
-      await rm(data, { recursive: true });
     }
     if (this.#founder) this.#starting.add(this.#founder);
     return { connection: await adminAccess(dir, record) };
@@ -134,31 +117,8 @@ export class HostsPlatform implements Platform {
     );
   }
 
-  /** The API cannot tell of a process that does not start, so the hosts that are starting are asked. */
-  watch<T>(outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return scoped(outer, undefined, (signal) => {
-      const working = work(signal);
-      const inquire = async (): Promise<T> => {
-        for (await pause(INQUIRY_PERIOD, signal); !signal.aborted; await pause(INQUIRY_PERIOD, signal)) {
-          await pMap(this.#starting, (host) => this.#refuseFailing(host, signal), PARALLEL);
-        }
-        return working;
-      };
-      return Promise.race([working, inquire()]);
-    });
-  }
-
-  async #refuseFailing({ nodeName, role, ssh }: CheckedHost, signal: AbortSignal): Promise<void> {
-    const failure = (await failuresOnHost(ssh, signal).catch(() => [])).find(({ count }) => count >= HOPELESS);
-    if (!failure) return;
-    throw new SlipwayError(
-      'HostProcessFailed',
-      `on ${nodeName}, ${failure.name} does not stay up: it ${failure.message}`,
-      {
-        exit: role === 'master' ? Exit.bootstrap : Exit.machinesMissing,
-        remedy: `Its log is ${failure.logFile} on that host.`,
-      },
-    );
+  watch<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return inquiring(this.#starting, signal, work);
   }
 
   /** A host that has been wiped since it joined cannot prove that it is its old Node, so that Machine makes way. */

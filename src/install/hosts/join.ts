@@ -1,20 +1,18 @@
 // What makes one host a member: its Machine and token in the cluster, and its agent's config.
 import type { Machine } from '../../api/machine.ts';
 import { manifestOf } from '../../api/meta.ts';
-import { Label, MACHINE_NAMESPACE } from '../../api/names.ts';
-import { ClusterVersions, Machines, Secrets } from '../../api/resources.ts';
-import { MASTER_TAINT } from '../../api/roles.ts';
+import { MACHINE_NAMESPACE } from '../../api/names.ts';
+import { Machines, Secrets } from '../../api/resources.ts';
 import type { Client } from '../../kube/client.ts';
 import type { AgentConfig } from '../../node/agent/config.ts';
 import { pkiDir } from '../../node/control-plane/credentials.ts';
-import { MasterPort, masterConfig } from '../../node/control-plane-config.ts';
 import type { RegistrySettings } from '../../node/join-config.ts';
 import { tokenSecret } from '../../operators/machine-api/join-tokens.ts';
-import type { HostsSite } from '../../operators/site.ts';
 import { readAuthority } from '../../pki/cluster-keys.ts';
+import { type HostsCluster, hostConfig } from '../../providers/host-config.ts';
 import { type HostProviderSpec, hostProviderId } from '../../providers/ssh/provider.ts';
+import { completedRelease } from '../../release/completed.ts';
 import { readJson } from '../../system/files.ts';
-import { httpsUrl } from '../../system/urls.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
 import { apiNames, machineLabels, masterAddresses } from '../manifests.ts';
 import type { Host } from './host.ts';
@@ -44,8 +42,27 @@ export async function grantToken(client: Client, host: Joiner, token: string): P
 
 /** The release that a host which joins now must run: the cluster may have been updated since its install. */
 export async function currentRelease(client: Client, record: ClusterRecord): Promise<string> {
-  const history = (await client.get(ClusterVersions, { name: 'version' }))?.status?.history;
-  return history?.find(({ state }) => state === 'Completed')?.version ?? record.release;
+  return (await completedRelease(client)) ?? record.release;
+}
+
+export async function hostsCluster(
+  dir: ClusterDirectory,
+  record: ClusterRecord,
+  release: string,
+): Promise<HostsCluster> {
+  const { platform, networking, masters, apiVIP, sshKeys = [] } = record.plan;
+  const { apiHost } = record;
+  return {
+    release,
+    ca: (await readAuthority(pkiDir(dir.controlPlane), 'ca')).cert,
+    networks: networking,
+    registries: await readJson<RegistrySettings>(dir.registries),
+    masters: masters.replicas,
+    masterAddresses: masterAddresses(record),
+    apiNames: apiNames(record),
+    apiVIP,
+    cloud: apiHost && apiVIP ? { platform, masters: masters.replicas, apiHost, apiVIP, sshKeys } : undefined,
+  };
 }
 
 export async function agentConfig(
@@ -54,34 +71,6 @@ export async function agentConfig(
   host: Joiner,
   { token, release }: { token: string; release: string },
 ): Promise<AgentConfig> {
-  const { networking: networks, masters } = record.plan;
-  const addresses = masterAddresses(record);
-  const site: HostsSite = { release, masters: masters.replicas };
-  const isMaster = host.role === 'master';
-  return {
-    join: {
-      nodeName: host.nodeName,
-      release,
-      server: httpsUrl(addresses[0] ?? '', MasterPort.api),
-      masters: addresses,
-      ca: (await readAuthority(pkiDir(dir.controlPlane), 'ca')).cert,
-      token,
-      providerID: hostProviderId(host.nodeName),
-      nodeIPs: [host.address],
-      labels: { [Label.nodeKind]: 'real' },
-      taints: isMaster ? [MASTER_TAINT] : [],
-      networks,
-      registries: await readJson<RegistrySettings>(dir.registries),
-    },
-    controlPlane: isMaster
-      ? masterConfig({
-          address: host.address,
-          apiNames: apiNames(record),
-          apiVIP: record.plan.apiVIP,
-          networks,
-          operatorArgs: [`--on-hosts=${JSON.stringify(site)}`],
-        })
-      : undefined,
-    sharedMachine: host.shared,
-  };
+  const own = { providerID: hostProviderId(host.nodeName), isMaster: host.role === 'master', token };
+  return hostConfig(await hostsCluster(dir, record, release), { ...host, ...own });
 }

@@ -1,7 +1,6 @@
-import { sameJson } from '../../kube/write-status.ts';
 import type { RegistrySettings } from '../../node/join-config.ts';
 import { InvalidInput } from '../../system/errors.ts';
-import { readJson, writeJson } from '../../system/files.ts';
+import { writeJson } from '../../system/files.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
 import { type ClusterHosts, readClusterHosts } from '../inventory/cluster-hosts.ts';
 import { preflightInstall } from '../inventory/preflight-install.ts';
@@ -10,6 +9,7 @@ import type { Platform } from '../platform.ts';
 import { Refused, type Run } from '../run.ts';
 import { checkHosts, hostKeyProblems } from './check-hosts.ts';
 import { HostsPlatform } from './hosts-platform.ts';
+import { refuseOtherRegistries } from './registries.ts';
 
 /** Reads an inventory, and refuses one that no install could honour. It contacts no host. */
 export async function readInstallable(path: string): Promise<ClusterHosts> {
@@ -28,14 +28,6 @@ export async function readInstallable(path: string): Promise<ClusterHosts> {
   const report = preflightInstall({ hosts: inventory.hosts });
   if (report.verdict === 'needs-action') throw new Refused(report);
   return inventory;
-}
-
-async function refuseOtherRegistries(dir: ClusterDirectory, registries: RegistrySettings | undefined): Promise<void> {
-  if (sameJson((await readJson(dir.registries)) ?? registries, registries)) return;
-  const path = 'proxy, additionalTrustBundle, pullSecret and mirrors';
-  throw new InvalidInput('ClusterChanged', [
-    { file: 'install-config.yaml', path, message: 'cannot change once hosts have been given them' },
-  ]);
 }
 
 /** Checks every host, changing none, and gives the record that names them and the platform that installs on them. */

@@ -1,4 +1,5 @@
 import type { Log } from '../../system/log.ts';
+import type { Route } from '../control-plane/agent-server.ts';
 import { runMaster } from '../control-plane/master.ts';
 import { Member } from '../control-plane/member.ts';
 import { controlPlaneServices } from '../control-plane/services.ts';
@@ -15,8 +16,16 @@ import { HostPath } from './layout.ts';
 import { PodNetwork } from './pod-network.ts';
 import { nodeLacks, refuseIfLacking } from './programs.ts';
 
-/** Makes this host a node until the signal aborts. What it has started keeps running, for the next agent to adopt. */
-export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal): Promise<void> {
+/**
+ * Makes this host a node until the signal aborts. What it has started keeps running, for the next agent to adopt.
+ * A master answers `routes` beside its own.
+ */
+export async function runAgent(
+  given: AgentConfig,
+  routes: Iterable<[string, Route]>,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
   refuseIfLacking(nodeLacks());
   const relay = new ApiRelay(given, log, signal);
   const config = { ...given, join: { ...given.join, server: relay.url } };
@@ -34,7 +43,7 @@ export async function runAgent(given: AgentConfig, log: Log, signal: AbortSignal
   const updates = await RealHost.open(config, supervisor, signal);
   await Promise.all([
     relay.run(),
-    member && runMaster(member, log, signal),
+    member && runMaster(member, routes, log, signal),
     supervise(updates.follow(services), supervisor, signal),
     updates.run(),
     images.run(signal),

@@ -5,10 +5,22 @@ import { InvalidInput, messageOf } from '../../system/errors.ts';
 import type { ControlPlaneConfig } from '../control-plane-config.ts';
 import type { JoinConfig } from '../join-config.ts';
 
+/** What a host knows of the platform, where the cluster makes its own hosts. */
+export interface CloudSettings {
+  readonly platform: string;
+  readonly masters: number;
+  readonly apiVIP: string;
+  /** The address by which users reach that VIP. */
+  readonly apiHost: string;
+  /** Public keys for the image's default user. */
+  readonly sshKeys: readonly string[];
+}
+
 /** The file of `slipway agent --config`. */
 export interface AgentConfig {
   readonly join: JoinConfig;
   readonly controlPlane?: ControlPlaneConfig;
+  readonly cloud?: CloudSettings;
   /** The host shares its kernel and disk with others, so the agent leaves their limits and free space alone. */
   readonly sharedMachine?: boolean;
 }
@@ -61,6 +73,9 @@ const schema: z.ZodType<AgentConfig> = z.strictObject({
       egressSocket: text.optional(),
       operatorArgs: z.array(z.string()),
     })
+    .optional(),
+  cloud: z
+    .strictObject({ platform: text, masters: z.int().min(1), apiVIP: z.ipv4(), apiHost: text, sshKeys: z.array(text) })
     .optional(),
   sharedMachine: z.boolean().optional(),
 });

@@ -14,6 +14,7 @@ export const HostPath = {
   /** The release folders of updates. */
   releases: '/opt/slipway/releases',
   releaseState: `${DATA}/releases.json`,
+  scratch: `${RUN}/scratch`,
   machineConfig: `${DATA}/machine-config`,
   /** Image archives that users added. */
   userImages: `${DATA}/images`,

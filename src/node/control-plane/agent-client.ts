@@ -20,7 +20,7 @@ export interface MasterStatus {
 }
 
 /** Only masters are issued this name, while any node has a certificate for its own address. */
-const SERVER_NAME = 'kubernetes.default.svc';
+export const SERVER_NAME = 'kubernetes.default.svc';
 /** The agent may itself wait three seconds, twice. */
 const TIMEOUT = 8 * SECOND;
 

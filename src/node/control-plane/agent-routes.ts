@@ -47,7 +47,11 @@ function snapshotOf({ config, name }: Member, signal: AbortSignal): Promise<Read
   });
 }
 
-async function withApi<T>({ config }: Member, signal: AbortSignal, work: (client: Client) => Promise<T>): Promise<T> {
+export async function withApi<T>(
+  { config }: Pick<Member, 'config'>,
+  signal: AbortSignal,
+  work: (client: Client) => Promise<T>,
+): Promise<T> {
   const connection = await operatorConnection(config.dataDir);
   return scoped(signal, 5 * SECOND, (scope) => work(new Client(connection, { signal: scope })));
 }
@@ -82,15 +86,18 @@ export function agentRoutes(member: Member, signal: AbortSignal): Map<string, Ro
   const pki = pkiDir(member.config.dataDir);
   const forAdministrators =
     (route: Route): Route =>
-    async (caller) => {
-      if (caller.isCurrent && caller.groups.includes(ADMINISTRATORS)) return route(caller);
+    async (call) => {
+      const caller = call.caller();
+      if (caller.isCurrent && caller.groups.includes(ADMINISTRATORS)) return route(call);
       throw new Forbidden(`${caller.name} has no current certificate in ${ADMINISTRATORS}`);
     };
-  const keys: Route = async (caller) => {
+  const keys: Route = async (call) => {
+    const caller = call.caller();
     await withApi(member, signal, (client) => requireMaster(caller, client));
     return readClusterKeys(pki);
   };
-  const renewal: Route = async (caller) => {
+  const renewal: Route = async (call) => {
+    const caller = call.caller();
     await withApi(member, signal, (client) => requireReturningNode(caller, client));
     const subject = { name: caller.name, groups: ['system:nodes'] };
     return { cert: await reissue(await readAuthority(pki, 'ca'), subject, caller.cert, RETURN_LIFETIME) };

@@ -23,10 +23,17 @@ export interface Caller {
   readonly address: string;
 }
 
+export interface Call {
+  readonly request: IncomingMessage;
+  readonly query: URLSearchParams;
+  /** Throws `Forbidden` for one who has shown no certificate. */
+  readonly caller: () => Caller;
+}
+
 export class Forbidden extends Error {}
 
 /** Gives the answer, as JSON or as a stream, or throws `Forbidden`. */
-export type Route = (caller: Caller) => Promise<object>;
+export type Route = (call: Call) => Promise<object>;
 
 function callerOf(socket: TLSSocket, authority: X509Certificate): Caller {
   const { raw, subject } = socket.getPeerCertificate() as Partial<PeerCertificate>;
@@ -51,9 +58,15 @@ export async function serveAgent(
   const ca = await readFile(join(pkiDir(dataDir), 'ca.crt'));
   const authority = new X509Certificate(ca);
 
-  async function answer({ url = '', socket }: IncomingMessage, response: ServerResponse): Promise<void> {
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { url = '', socket } = request;
     try {
-      const body = await routes.get(url)?.(callerOf(socket as TLSSocket, authority));
+      const { pathname, searchParams: query } = new URL(url, 'https://agent');
+      const body = await routes.get(pathname)?.({
+        request,
+        query,
+        caller: () => callerOf(socket as TLSSocket, authority),
+      });
       if (body instanceof Readable) await pipeline(body, response);
       else if (body) response.end(JSON.stringify(body));
       else response.writeHead(404).end('there is no such path');

@@ -1,7 +1,10 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
+import { pipeline } from 'node:stream';
 import ipaddr from 'ipaddr.js';
+import { CONSOLE_NODE_PORT } from '../../api/names.ts';
 import { leadWhileElected } from '../../kube/leader.ts';
 import { untilAged } from '../../pki/expiry.ts';
 import { SECOND } from '../../system/duration.ts';
@@ -9,6 +12,7 @@ import { messageOf } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
 import { pause, scoped } from '../../system/waiting.ts';
 import { runProgram } from '../agent/programs.ts';
+import { type Route, serveAgent } from './agent-server.ts';
 import { operatorConnection } from './credentials.ts';
 import type { Member } from './member.ts';
 
@@ -17,6 +21,13 @@ const LEASE_SECONDS = 6;
 /** The kernel drops the address unless it is refreshed, so an agent that dies does not keep it. */
 const LIFETIME = ['valid_lft', '4', 'preferred_lft', '4'];
 const DISCARD_PORT = 9;
+
+interface Holder {
+  readonly vip: string;
+  readonly member: Member;
+  readonly routes: ReadonlyMap<string, Route>;
+  readonly log: Log;
+}
 
 function linkOf(address: string): { device: string; network: string } {
   for (const [device, entries = []] of Object.entries(networkInterfaces())) {
@@ -42,14 +53,22 @@ async function announce(vip: string, network: string): Promise<void> {
   }
 }
 
-/** The address leads to the relay, so it outlasts this host's own API server. */
-async function hold(vip: string, { config, relay }: Member, log: Log, signal: AbortSignal): Promise<void> {
+/** kube-proxy takes a NodePort on a node's own address alone. */
+async function forwardConsole(vip: string, own: string, signal: AbortSignal): Promise<void> {
+  const server = createServer((client) => pipeline(client, connect(CONSOLE_NODE_PORT, own), client, () => undefined));
+  await once(server.listen({ host: vip, port: CONSOLE_NODE_PORT, signal }), 'listening');
+}
+
+/** The address leads to the relay, so it outlasts this host's own API server. It leads to the agent and the console too. */
+async function hold({ vip, member: { config, relay }, routes, log }: Holder, signal: AbortSignal): Promise<void> {
   const { device, network } = linkOf(config.address);
   const change = (verb: string, ...rest: string[]): Promise<string> =>
     runProgram('ip', ['address', verb, `${vip}/32`, 'dev', device, ...rest]);
   await change('replace', ...LIFETIME);
   try {
     await relay.listen(vip, config.apiPort, signal);
+    await serveAgent({ ...config, address: vip }, routes, log, signal);
+    await forwardConsole(vip, config.address, signal);
     await announce(vip, network).catch((error: unknown) => log.error(`cannot announce ${vip}: ${messageOf(error)}`));
     log.info(`holding ${vip} on ${device}`);
     for (await pause(SECOND, signal); !signal.aborted; await pause(SECOND, signal))
@@ -60,10 +79,11 @@ async function hold(vip: string, { config, relay }: Member, log: Log, signal: Ab
 }
 
 /** Holds the API's virtual address whenever this master has its Lease, until the signal aborts. */
-export async function runVip(vip: string, member: Member, log: Log, signal: AbortSignal): Promise<void> {
+export async function runVip(holder: Holder, signal: AbortSignal): Promise<void> {
+  const { vip, member, log } = holder;
   const holdThrough = async (term: AbortSignal): Promise<void> => {
     while (!term.aborted) {
-      await scoped(term, undefined, (scope) => hold(vip, member, log, scope)).catch((error: unknown) => {
+      await scoped(term, undefined, (scope) => hold(holder, scope)).catch((error: unknown) => {
         log.error(`cannot hold ${vip}: ${messageOf(error)}`);
         return pause(SECOND, term);
       });

@@ -4,3 +4,8 @@ export const PAUSE_IMAGE = 'docker.io/slipway/pause:1';
 export function consoleImageName(release: string): string {
   return `docker.io/slipway/console:${release}`;
 }
+
+/** Tells it by the name of its archive. */
+export function isConsoleImage(archive: string): boolean {
+  return /(^|\/)console-[^/]*$/.test(archive);
+}

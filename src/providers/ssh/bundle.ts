@@ -6,6 +6,7 @@ import { create } from 'tar';
 import type { AgentConfig } from '../../node/agent/config.ts';
 import { HostPath } from '../../node/agent/layout.ts';
 import { builtInImages } from '../../node/images/built-in.ts';
+import { isConsoleImage } from '../../node/images/names.ts';
 import { DNS_PROGRAM, NODE_PROGRAMS, PROGRAMS } from '../../release/programs.ts';
 import { writePrivate } from '../../system/files.ts';
 import { entryFile } from '../../system/self.ts';
@@ -15,6 +16,8 @@ export interface Bundle {
   readonly clusterID: string;
   readonly config: AgentConfig;
   readonly binDir: string;
+  /** The archives of the built-in images, if they are not to be built here. */
+  readonly images?: readonly string[];
   /** Files for the host, by their path on it, from the given paths here. */
   readonly extra?: ReadonlyMap<string, string>;
 }
@@ -59,13 +62,15 @@ export async function withArchive<T>(
 }
 
 export async function withBundle<T>(
-  { clusterID, config, binDir, extra = new Map() }: Bundle,
+  { clusterID, config, binDir, images: given, extra = new Map() }: Bundle,
   scratch: string,
   use: (archive: Readable) => Promise<T>,
 ): Promise<T> {
   const isMaster = config.controlPlane !== undefined;
   const programs = isMaster ? PROGRAMS : [...NODE_PROGRAMS, DNS_PROGRAM];
-  const images = await builtInImages(config.join.release, isMaster);
+  const images =
+    given?.filter((image) => isMaster || !isConsoleImage(image)) ??
+    (await builtInImages(config.join.release, isMaster));
   const files = new Map([
     [InstalledPath.node, process.execPath],
     ...(await filesUnder(dirname(entryFile()), InstalledPath.app)),
