@@ -1,5 +1,15 @@
 // Runs the named benchmarks, or all of them: npm run bench -- install
-const ALL = ['startup', 'install', 'diagnose', 'ci-search', 'console', 'upgrade'];
+const ALL = [
+  'startup',
+  'install',
+  'diagnose',
+  'ci-search',
+  'console',
+  'upgrade',
+  'machine-set',
+  'large-install',
+  'idle',
+];
 
 /** These take an hour, and run only when they are named. */
 const LONG = ['churn'];

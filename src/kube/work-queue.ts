@@ -17,6 +17,11 @@ export class WorkQueue {
     this.#handle = handle;
   }
 
+  /** How many keys are waiting for their turn. */
+  get depth(): number {
+    return this.#waiting.size + this.#again.size;
+  }
+
   readonly add = (key: string): void => {
     (this.#running.has(key) ? this.#again : this.#waiting).add(key);
     // Deferred, so that a burst of changes is handled once.

@@ -1,0 +1,91 @@
+// What the scale benchmarks share: a fresh etcd and API server, and the gauges that they read.
+import { readFileSync } from 'node:fs';
+import { loadavg } from 'node:os';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { build } from 'esbuild';
+
+const SOURCES = [
+  'src/api/conditions.ts',
+  'src/api/crds.ts',
+  'src/api/resources.ts',
+  'src/install/directory.ts',
+  'src/kube/cache.ts',
+  'src/kube/client.ts',
+  'src/kube/kubeconfig.ts',
+  'src/pki/certificates.ts',
+  'src/system/processes.ts',
+  'test/support/api-server.ts',
+];
+const outfile = resolve('node_modules/.cache/slipway-bench.mjs');
+await build({
+  stdin: { contents: SOURCES.map((file) => `export * from './${file}';`).join('\n'), resolveDir: '.' },
+  outfile,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  packages: 'external',
+});
+
+/** The project's own client and test server. Node 20 cannot import TypeScript. */
+export const kit = await import(outfile);
+
+export const namespace = 'openshift-machine-api';
+export const IN_FLIGHT = { concurrency: 32 };
+
+/** The server holds each create for two seconds during a kind's first five. */
+const NEW_KIND_MS = 5500;
+
+export async function installCrds(client, crds) {
+  await client.create(kit.Namespaces, { metadata: { name: namespace } });
+  await Promise.all(crds.map((crd) => client.create(kit.Crds, crd)));
+  await sleep(NEW_KIND_MS);
+  await Promise.all([client.list(kit.Machines), client.list(kit.MachineSets)]);
+}
+
+export async function withApiServer(work) {
+  const server = await kit.startApiServer();
+  try {
+    return await work(server);
+  } finally {
+    await server.stop();
+  }
+}
+
+export async function until(isDone, seconds = 600) {
+  const deadline = Date.now() + seconds * 1000;
+  while (!isDone()) {
+    if (Date.now() > deadline) throw new Error(`the work was not done in ${seconds} s`);
+    await sleep(10);
+  }
+}
+
+/** The API server's own account: its processor seconds, and its writes, refused ones too, by verb, resource and code. */
+export async function serverUsage(client) {
+  const text = await client.text('/metrics');
+  const writes = new Map();
+  for (const [, list, count] of text.matchAll(/^apiserver_request_total\{(.*)\} (.*)$/gm)) {
+    const labels = Object.fromEntries([...list.matchAll(/(\w+)="(.*?)"/g)].map((match) => match.slice(1)));
+    if (!/^(POST|PUT|PATCH|APPLY|DELETE)$/.test(labels.verb)) continue;
+    const key = `${labels.verb} ${[labels.resource, labels.subresource].filter(Boolean).join('/')} ${labels.code}`;
+    writes.set(key, (writes.get(key) ?? 0) + Number(count));
+  }
+  return { writes, cpu: Number(/^process_cpu_seconds_total (.*)$/m.exec(text)[1]) };
+}
+
+/** The writes between two readings, but for those to Leases. */
+export function writesBetween(before, after) {
+  return [...after.writes]
+    .map(([key, count]) => [key, count - (before?.writes.get(key) ?? 0)])
+    .filter(([key, count]) => count > 0 && !key.includes(' leases '));
+}
+
+export const total = (writes) => writes.reduce((sum, [, count]) => sum + count, 0);
+
+export function processUsage(pid) {
+  const ticks = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13);
+  const peak = /^VmHWM:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1];
+  return { cpu: (Number(ticks[0]) + Number(ticks[1])) / 100, peakMiB: Math.round(peak / 1024) };
+}
+
+export const load = () => `load ${loadavg()[0].toFixed(1)}`;
