@@ -57,6 +57,8 @@ export class ClusterDirectory {
   readonly registries: string;
   /** What `destroy` needs of the config's credentials. */
   readonly cloudSecrets: string;
+  /** What the installer and a cloud's first master know each other by. */
+  readonly founding: string;
   /** Holds the cluster's keys and, under simulated nodes, the rest of the control plane, which belongs to no machine. */
   readonly controlPlane: string;
   readonly platform: PlatformStore;
@@ -74,6 +76,7 @@ export class ClusterDirectory {
     this.scratch = join(this.state, 'scratch');
     this.registries = join(this.state, 'registries.json');
     this.cloudSecrets = join(this.state, 'cloud-secrets.json');
+    this.founding = join(this.state, 'founding');
     this.disks = join(this.state, 'disks');
     this.controlPlane = join(this.state, 'control-plane');
     this.platform = new PlatformStore(join(this.state, 'platform'));

@@ -55,7 +55,8 @@ export function hostConfig(
       nodeName,
       release,
       server: httpsUrl(masterAddresses[0] ?? '', MasterPort.api),
-      masters: masterAddresses,
+      // A restore replaces every master at once. A master would reach only itself by the VIP.
+      masters: [...masterAddresses, ...(cloud && !isMaster ? [cloud.apiVIP] : [])],
       ca,
       token,
       providerID,

@@ -14,7 +14,7 @@ import { findRelease } from '../../release/releases.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
 import { readJson, readText } from '../../system/files.ts';
 import { type BringUpOptions, bringUp } from '../bring-up.ts';
-import { ClusterDirectory, FORMAT_VERSION } from '../directory.ts';
+import { ClusterDirectory, FORMAT_VERSION, isLocal } from '../directory.ts';
 import type { Platform } from '../platform.ts';
 import { refuseForeignFiles } from '../record.ts';
 import type { Conclusion, Run } from '../run.ts';
@@ -64,7 +64,7 @@ async function clusterFor(dir: ClusterDirectory, file: string, backup: Backup): 
   const authority = await readText(join(pkiDir(dir.controlPlane), 'ca.crt'));
   const isOwn = authority === undefined || authority === backup.keys['ca.crt'];
   if (!isOwn) throw unusable(file, `it is of another cluster than ${record.infraID}`, afresh);
-  if (record.hosts)
+  if (!isLocal(record))
     return { record: { ...record, release: backup.release }, registries: await readJson(dir.registries) };
   const release = (await dir.platform.updatedVersion()) ?? record.release;
   if (release !== backup.release)
@@ -97,14 +97,15 @@ async function targetFor(
   { inventory }: RestoreOptions,
   run: Run,
 ): Promise<RestorePlatform> {
-  if (record.plan.cloud !== undefined)
-    throw new SlipwayError('WrongPlatform', `a cluster on platform ${record.plan.platform} cannot be restored yet`);
   if (record.hosts && inventory !== undefined)
     return (await import('./on-hosts.ts')).hostsRestore(dir, record, inventory, registries, run);
-  if (!record.hosts && inventory === undefined) return localRestore(dir, record, run.log);
+  if (!record.hosts && inventory === undefined)
+    return isLocal(record)
+      ? localRestore(dir, record, run.log)
+      : (await import('./on-cloud.ts')).cloudRestore(dir, record, registries, run);
   const problem = record.hosts
     ? "a cluster on your own hosts needs the inventory that names its masters' hosts"
-    : 'a local cluster has no inventory';
+    : `a cluster on platform ${record.plan.platform} has no inventory`;
   throw new SlipwayError('WrongPlatform', problem, {
     exit: Exit.usage,
     remedy: record.hosts ? 'Pass it with -i.' : 'Leave -i out.',

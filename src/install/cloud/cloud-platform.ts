@@ -48,9 +48,12 @@ export class CloudPlatform implements Platform {
   readonly #cloud: Cloud;
   readonly #run: Run;
   readonly #starting = new Set<StartingHost>();
+  readonly #restore: string | undefined;
   #record: ClusterRecord;
 
-  constructor(dir: ClusterDirectory, record: ClusterRecord, cloud: Cloud, run: Run) {
+  /** `restore` is a folder with what a fresh first master needs in order to start from a backup. */
+  constructor(dir: ClusterDirectory, record: ClusterRecord, cloud: Cloud, run: Run, restore?: string) {
+    this.#restore = restore;
     this.timeout = cloud.timeout;
     this.#dir = dir;
     this.#record = record;
@@ -58,16 +61,16 @@ export class CloudPlatform implements Platform {
     this.#run = run;
   }
 
-  get #isFirst(): boolean {
-    return Object.keys(this.#record.applied).length === 0;
+  get #founds(): boolean {
+    return this.#restore !== undefined || Object.keys(this.#record.applied).length === 0;
   }
 
   async launch(binDir: string, deadline: AbortSignal): ReturnType<Platform['launch']> {
     const dir = this.#dir;
     const record = await dir.save({ ...this.#record, apiHost: await this.#cloud.prepare() });
     this.#record = record;
-    const founded = join(dir.state, 'founded');
-    if (this.#isFirst && !existsSync(founded)) {
+    const founded = join(dir.founding, 'done');
+    if (this.#founds && !existsSync(founded)) {
       await this.#found(binDir, deadline);
       await writePrivate(founded, '');
     }
@@ -79,7 +82,7 @@ export class CloudPlatform implements Platform {
     const { apiVIP = '', sshKeys = [] } = record.plan;
     const machine = masterMachine(record, 0, this.#cloud);
     await ensureClusterKeys(pkiDir(dir.controlPlane));
-    const { target, ...keys } = await foundingKeys(join(dir.state, 'founding'), record.apiHost ?? apiVIP);
+    const { target, ...keys } = await foundingKeys(dir.founding, record.apiHost ?? apiVIP);
     log.info(`Making the first master, ${machine.metadata.name}`);
     const { addresses, providerID } = await this.#cloud.found(machine, (hostname) =>
       foundingUserData({ apiVIP, sshKeys }, { hostname, ...keys }),
@@ -101,7 +104,7 @@ export class CloudPlatform implements Platform {
     });
     try {
       await runScript(target, `set -e\n${ENSURE_PACKAGES}`, { signal });
-      await withFoundingFiles(dir, undefined, (extra) =>
+      await withFoundingFiles(dir, this.#restore, (extra) =>
         withBundle({ clusterID: record.clusterID, config, binDir, extra }, dir.scratch, (archive) =>
           installOnHost(target, archive, false, signal),
         ),
@@ -116,7 +119,7 @@ export class CloudPlatform implements Platform {
   }
 
   async admit(client: Client): Promise<void> {
-    if (!this.#isFirst) return;
+    if (!this.#founds) return;
     const { name } = masterMachine(this.#record, 0, this.#cloud).metadata;
     await client.apply(Secrets, tokenSecret(await firstToken(this.#dir), name));
   }

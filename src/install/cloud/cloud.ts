@@ -34,4 +34,11 @@ export interface Cloud {
   handOver(): Promise<Manifest[]>;
   /** Removes all that the cluster owns, and nothing else. */
   destroy(): Promise<void>;
+  /** What a restore needs. Without it, a restore is refused. */
+  readonly recovery?: {
+    /** Returns once no master's instance is left. */
+    removeMasters(): Promise<void>;
+    /** The cluster's other instances, by the names of their Machines. */
+    workers(): Promise<Map<string, Instance>>;
+  };
 }

@@ -1,8 +1,10 @@
 // What a master's agent answers on its own port, which works while etcd and the API do not.
 import { createWriteStream } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ClusterKeys } from '../../pki/cluster-keys.ts';
-import { SECOND } from '../../system/duration.ts';
+import { nameOf, type Release } from '../../release/releases.ts';
+import { HOUR, SECOND } from '../../system/duration.ts';
 import { httpsUrl } from '../../system/urls.ts';
 import { MasterPort } from '../control-plane-config.ts';
 import type { ServiceFailure } from '../supervisor.ts';
@@ -23,6 +25,11 @@ export interface MasterStatus {
 export const SERVER_NAME = 'kubernetes.default.svc';
 /** The agent may itself wait three seconds, twice. */
 const TIMEOUT = 8 * SECOND;
+const RELEASE_TIMEOUT = HOUR;
+
+function releaseUrl(host: string, release: Release): string {
+  return `${httpsUrl(host, MasterPort.agent)}/release?name=${encodeURIComponent(nameOf(release))}`;
+}
 
 export class AgentClient {
   readonly #identity: Identity;
@@ -54,6 +61,23 @@ export class AgentClient {
     return exchange(`${httpsUrl(host, MasterPort.agent)}/snapshot`, this.#identity, options, (answer) =>
       pipeline(answer, createWriteStream(file, { mode: 0o600 })),
     );
+  }
+
+  /** For administrators. */
+  async bringRelease(host: string, release: Release, archive: Readable): Promise<void> {
+    const options = { body: archive, timeoutMs: RELEASE_TIMEOUT, signal: this.#signal };
+    await callJson(releaseUrl(host, release), this.#identity, options);
+  }
+
+  /** For nodes. */
+  fetchRelease(
+    host: string,
+    release: Release,
+    forMaster: boolean,
+    read: (archive: AsyncIterable<Uint8Array>) => Promise<void>,
+  ): Promise<void> {
+    const options = { timeoutMs: RELEASE_TIMEOUT, signal: this.#signal };
+    return exchange(`${releaseUrl(host, release)}&master=${forMaster}`, this.#identity, options, read);
   }
 
   #get<T>(host: string, path: string): Promise<T> {

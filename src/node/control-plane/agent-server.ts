@@ -8,6 +8,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createSecureContext, type PeerCertificate, type SecureContext, type TLSSocket } from 'node:tls';
 import { callbackify } from 'node:util';
+import { HOUR } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
 import { type ControlPlaneConfig, MasterPort } from '../control-plane-config.ts';
@@ -82,7 +83,8 @@ export async function serveAgent(
     return createSecureContext({ ca, cert: pem, key: pem });
   };
   const tls = { ca, SNICallback: callbackify(currentCertificate), requestCert: true, rejectUnauthorized: false };
-  const server = createServer(tls, (request, response) => void answer(request, response));
+  // A release may take longer to arrive than a request is usually given.
+  const server = createServer({ ...tls, requestTimeout: HOUR }, (request, response) => void answer(request, response));
   signal.addEventListener('abort', () => server.closeAllConnections());
   await once(server.listen({ host: address, port: MasterPort.agent, signal }), 'listening');
 }

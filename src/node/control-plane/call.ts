@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { type Connection, openPool } from '../../kube/connection.ts';
 import { formatDuration, SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -6,7 +7,7 @@ import { scoped } from '../../system/waiting.ts';
 export type Identity = Omit<Connection, 'server'>;
 
 export interface CallOptions {
-  /** With a body, it is a POST. */
+  /** With a body, it is a POST: of a stream as it is, and of anything else as JSON. */
   readonly body?: object;
   readonly timeoutMs?: number;
   readonly signal: AbortSignal;
@@ -19,13 +20,18 @@ export function exchange<T>(
   { body, timeoutMs = 3 * SECOND, signal }: CallOptions,
   read: (answer: AsyncIterable<Uint8Array> & { json(): Promise<unknown> }) => Promise<T>,
 ): Promise<T> {
-  const { origin, host, pathname: path } = new URL(url);
+  const { origin, host, pathname, search } = new URL(url);
   return scoped(signal, timeoutMs, async (scope) => {
     const pool = openPool({ ...identity, server: origin }, {});
     scope.addEventListener('abort', () => void pool.destroy());
     try {
       scope.throwIfAborted();
-      const response = await pool.request({ origin, path, method: body ? 'POST' : 'GET', body: JSON.stringify(body) });
+      const response = await pool.request({
+        origin,
+        path: pathname + search,
+        method: body ? 'POST' : 'GET',
+        body: body instanceof Readable ? body : JSON.stringify(body),
+      });
       if (response.statusCode !== 200) throw new Error((await response.body.text()).trim());
       return await read(response.body);
     } catch (cause) {

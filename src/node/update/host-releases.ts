@@ -30,6 +30,8 @@ export interface HostSetup {
   readonly backUp?: () => Promise<string>;
   /** Given to a host that wants a release's images. */
   readonly importImage?: (archive: string) => Promise<void>;
+  /** Given to a host that can get a release which it lacks, or has damaged. */
+  readonly fetch?: <T>(release: Release, verify: () => Promise<T>) => Promise<T>;
   readonly supervisor: SupervisorOptions;
   readonly signal: AbortSignal;
 }
@@ -98,11 +100,18 @@ export class HostReleases {
 
   /** Each offer is checked afresh, though only once for all the simulated hosts that share this. */
   readonly verify = (offer: string): Promise<void> => {
-    const { shelf, programs, importImage, signal } = this.#setup;
+    const { shelf, programs, importImage, fetch, signal } = this.#setup;
     const check = async (): Promise<void> => {
       const release = parseRelease(offer.split('@')[0]);
       if (!release) throw new Error(`${offer} does not name a release`);
-      const images = await verifyRelease(shelf, release, { programs, images: importImage !== undefined }, signal);
+      const verify = (): Promise<string[]> =>
+        verifyRelease(shelf, release, { programs, images: importImage !== undefined }, signal);
+      const images = await verify().catch((damage: unknown) => {
+        if (!fetch) throw damage;
+        return fetch(release, verify).catch((cause: unknown) => {
+          throw new Error(`${messageOf(damage)}; and no master has it whole: ${messageOf(cause)}`, { cause });
+        });
+      });
       for (const archive of images) await importImage?.(archive);
     };
     const checking = this.#verified.get(offer) ?? check();

@@ -20,6 +20,7 @@ import { waitFor } from '../agent/wait.ts';
 import { backUpHere } from '../control-plane/backup/schedule.ts';
 import type { Service, SupervisorOptions } from '../supervisor.ts';
 import { TRIAL_STARTS } from './agent-code.ts';
+import { fetchRelease } from './fetch-release.ts';
 import { updateFollower } from './follower.ts';
 import type { HostConfig, UpdatableHost } from './host.ts';
 import { HostReleases } from './host-releases.ts';
@@ -61,6 +62,7 @@ export class RealHost implements UpdatableHost {
       backUp: controlPlane && (() => backUpHere(controlPlane, join.nodeName, signal)),
       // A release's images are the console's, which runs on masters.
       importImage: controlPlane && ((archive) => importArchive(archive, signal)),
+      fetch: config.cloud && ((release, verify) => fetchRelease(config, release, verify, signal)),
       supervisor,
       signal,
     });

@@ -1,10 +1,19 @@
+import { basename, dirname } from 'node:path';
 import type { Part } from '../../api/node-updates.ts';
+import { InRelease } from '../../release/folder.ts';
 import { DNS_PROGRAM, NODE_PROGRAMS } from '../../release/programs.ts';
 import type { Release } from '../../release/releases.ts';
 import { readJson } from '../../system/files.ts';
 
 /** The programs that change while their node is drained. */
 export const WITH_KUBELET = [...NODE_PROGRAMS, DNS_PROGRAM];
+
+/** Whether a worker needs the file with this path in a release folder. */
+export function workersNeed(path: string): boolean {
+  return dirname(path) === InRelease.programs
+    ? WITH_KUBELET.includes(basename(path))
+    : dirname(path) !== InRelease.images;
+}
 
 /** `kubelet` stands for all of those. */
 export type Movable = Part | 'kubelet';

@@ -15,6 +15,7 @@ import { listArchives } from '../../node/agent/image-loader.ts';
 import { HostPath } from '../../node/agent/layout.ts';
 import { withApi } from '../../node/control-plane/agent-routes.ts';
 import { Forbidden, type Route } from '../../node/control-plane/agent-server.ts';
+import { releaseRoute } from '../../node/control-plane/release-routes.ts';
 import { completedRelease } from '../../release/completed.ts';
 import { InRelease, releaseFolder, releasesOn } from '../../release/folder.ts';
 import { SECOND } from '../../system/duration.ts';
@@ -98,5 +99,8 @@ export function bundleRoutes({ controlPlane, cloud, ...rest }: AgentConfig, sign
       ...(await contentsOf(own, cluster.release)),
     });
   };
-  return [['/bundle', bundle]];
+  return [
+    ['/bundle', bundle],
+    ['/release', releaseRoute],
+  ];
 }
