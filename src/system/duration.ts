@@ -22,5 +22,5 @@ export function formatDuration(ms: number): string {
 
 /** A time as Kubernetes stores it: UTC, in whole seconds. */
 export function timestamp(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+  return `${new Date(ms).toISOString().slice(0, -'.000Z'.length)}Z`;
 }

@@ -1,5 +1,7 @@
 /** Without the characters that steer a terminal, reorder text or are illegal in XML. */
 export function printable(text: string): string {
+  // Most text is plain ASCII, which is much quicker to tell.
+  if (!/[^ -~]/.test(text)) return text;
   return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\uFFFE\uFFFF]/gu, ' ');
 }
 

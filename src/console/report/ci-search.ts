@@ -3,23 +3,31 @@ import { timestamp } from '../../system/duration.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { printable } from '../../system/text.ts';
 
-/** Matches that lie close together share their context, as in grep. */
-function sourceLines(matches: readonly [Match, ...Match[]]): string[] {
-  const [{ file, test, outcome }] = matches;
-  const lines = new Map<number, string>();
-  for (const { line, before, text, after } of matches) {
-    for (const [index, context] of [...before, text, ...after].entries()) {
-      const number = line - before.length + index;
-      if (number === line || !lines.has(number))
-        lines.set(number, `      ${number}${number === line ? ':' : '-'} ${context}`);
+/** Matches that lie close together share their context, as in grep. Those of one source come in the order of its lines. */
+function addRun(lines: string[], { id, finished, result, matches }: RunResult): void {
+  lines.push(`  #${printable(id)} ${printable(result)} ${timestamp(finished)}`);
+  let shown = 0;
+  matches.forEach((match, index) => {
+    const { file, test, outcome, line, before, text, after } = match;
+    if (!follows(match, matches[index - 1])) {
+      lines.push(
+        test === undefined ? `    ${printable(file)}` : `    ${outcome} in ${printable(file)}: ${printable(test)}`,
+      );
+      shown = 0;
     }
-  }
-  return [test === undefined ? `    ${file}` : `    ${outcome} in ${file}: ${test}`, ...lines.values()];
+    const next = matches[index + 1];
+    const end = next && follows(next, match) ? next.line : Infinity;
+    before.concat(text, after).forEach((content, offset) => {
+      const number = line - before.length + offset;
+      if (number <= shown || number >= end) return;
+      lines.push(`      ${number}${number === line ? ':' : '-'} ${printable(content)}`);
+      shown = number;
+    });
+  });
 }
 
-function runLines({ id, finished, result, matches }: RunResult): string[] {
-  const sources = groupBy(matches, ({ file, test }) => `${file}\n${test}`);
-  return [`  #${id} ${result} ${timestamp(finished)}`, ...[...sources.values()].flatMap(sourceLines)];
+function follows({ file, test, line }: Match, earlier: Match | undefined): boolean {
+  return earlier !== undefined && earlier.line < line && earlier.file === file && earlier.test === test;
 }
 
 function summary({ total, jobs, leftOut: { byAge, unfinished }, truncated }: SearchResult): string[] {
@@ -36,6 +44,11 @@ export function renderSearch(result: SearchResult): string {
     result.runs.filter((run) => run.matched),
     ({ job }) => job,
   );
-  const jobs = result.jobs.flatMap(({ job, line }) => [line, ...(matched.get(job) ?? []).flatMap(runLines), '']);
-  return `${[...jobs, ...summary(result)].map(printable).join('\n')}\n`;
+  const lines: string[] = [];
+  for (const { job, line } of result.jobs) {
+    lines.push(printable(line));
+    for (const run of matched.get(job) ?? []) addRun(lines, run);
+    lines.push('');
+  }
+  return [...lines, ...summary(result), ''].join('\n');
 }

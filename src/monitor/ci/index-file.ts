@@ -10,7 +10,7 @@ import { mayHold, signatureOf } from './signature.ts';
 import type { Stamp } from './stamps.ts';
 
 /** Change it with the layout, the signatures, or what is extracted from a run or kept as an answer. */
-export const FORMAT = 0x534c_0001;
+export const FORMAT = 0x534c_0002;
 const PREFIX_BYTES = 16;
 const ROW_WORDS = 3;
 

@@ -4,7 +4,7 @@ import { type FailedTest, readJunit } from '../../evidence/ci/junit.ts';
 import { hasCode, messageOf } from '../../system/errors.ts';
 import { MAX_CONTEXT, type TextKind } from './query.ts';
 import type { Problem } from './runs.ts';
-import { isSettled, type Stamp, stampOf } from './stamps.ts';
+import { type Stamp, stampOf } from './stamps.ts';
 
 export interface Origin {
   /** Relative to the run's folder. */
@@ -72,8 +72,7 @@ function fileText(folder: string, file: string): RunText {
 
 /** Reads a run's build log, or the failures in all the XML beneath its folder. Links to folders are not followed. */
 export function extract(folder: string, kind: TextKind): Extract {
-  const started = Date.now();
-  const stamps: Stamp[] = [];
+  const stamps: (Stamp | undefined)[] = [];
   const texts: RunText[] = [];
   const errors: Problem[] = [];
   const visit = (path: string, isFolder: boolean): void => {
@@ -96,6 +95,6 @@ export function extract(folder: string, kind: TextKind): Extract {
   return {
     passages: texts.flatMap(({ passages }) => passages),
     problems: [...texts.flatMap(({ problems }) => problems), ...errors],
-    stamps: errors.length === 0 && stamps.every((stamp) => isSettled(stamp, started)) ? stamps : undefined,
+    stamps: errors.length === 0 && stamps.every((stamp) => stamp !== undefined) ? stamps : undefined,
   };
 }

@@ -45,6 +45,8 @@ export class RunIndex {
   readonly #answersFile: string;
   readonly #answers: Answers;
   #answersChanged = false;
+  /** How many of the answers are of runs that this search has asked about. */
+  #answered = 0;
 
   constructor(cacheDir: string, root: string, { pattern, kinds, context }: Question) {
     this.folder = join(cacheDir, digest(realpathSync(root)));
@@ -57,6 +59,7 @@ export class RunIndex {
   /** The earlier answer, if the run is as it was and the answer holds its first `limit` matches. */
   answer(run: Run, limit: number): Answer | undefined {
     const known = this.#answers.get(keyOf(run));
+    if (known) this.#answered++;
     const isEnough = known && (known.limit >= limit || known.matches.length < known.limit);
     return isEnough && known.stamps?.every(this.#checker(run)) ? known : undefined;
   }
@@ -81,16 +84,15 @@ export class RunIndex {
     if (stamps) this.#write(this.#textFile(run, kind), () => encodeIndexFile(text, stamps));
   }
 
-  /** Saves the answers, and drops what it holds of runs that are gone. */
+  /** Saves the answers if any has changed, and then drops what it holds of runs that are gone. */
   finish(builds: Builds): void {
-    for (const key of this.#answers.keys()) {
+    for (const key of this.#answers.size > this.#answered ? this.#answers.keys() : []) {
       const [job = '', id = ''] = key.split('/');
       if (!builds.get(job)?.has(id)) this.#answersChanged = this.#answers.delete(key);
     }
-    if (this.#answersChanged) {
-      this.#write(this.#answersFile, () => encodeAnswers(this.#answers));
-      this.#change(() => this.#dropOldAnswers());
-    }
+    if (!this.#answersChanged) return;
+    this.#write(this.#answersFile, () => encodeAnswers(this.#answers));
+    this.#change(() => this.#dropOldAnswers());
     this.#change(() => this.#dropTexts(builds));
   }
 

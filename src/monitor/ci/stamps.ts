@@ -1,20 +1,34 @@
 // Tells whether a file or folder has changed, without reading it.
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { SECOND } from '../../system/duration.ts';
 
-/** The inode's change time moves with every write, even where a copying tool puts the modification time back. */
-export type Stamp = readonly [path: string, changed: number, modified: number, size: number, inode: number];
+/** One small number for each path, since a search reads tens of thousands of them. */
+export type Stamp = readonly [path: string, checksum: number];
 
-export function stampOf(folder: string, path: string): Stamp {
-  const stats = statSync(`${folder}/${path}`, { throwIfNoEntry: false });
-  return stats ? [path, stats.ctimeMs, stats.mtimeMs, stats.size, stats.ino] : [path, 0, 0, 0, 0];
+const fields = new Float64Array(4);
+
+function statsOf(folder: string, path: string): Stats | undefined {
+  return statSync(`${folder}/${path}`, { throwIfNoEntry: false });
+}
+
+/** The inode's change time moves with every write, even where a copying tool puts the modification time back. */
+function checksumOf(stats: Stats | undefined): number {
+  if (!stats) return 0;
+  fields.set([stats.ctimeMs, stats.mtimeMs, stats.size, stats.ino]);
+  return crc32(fields) | 0;
+}
+
+/**
+ * There is none for what has only just changed. File clocks tick coarsely, some in whole seconds, and a second change
+ * within one tick would leave the same stamp.
+ */
+export function stampOf(folder: string, path: string): Stamp | undefined {
+  const [now, stats] = [Date.now(), statsOf(folder, path)];
+  const changed = stats?.ctimeMs ?? 0;
+  return now - changed > (changed % SECOND === 0 ? 2 * SECOND : 20) ? [path, checksumOf(stats)] : undefined;
 }
 
 export function isCurrent(folder: string, stamp: Stamp): boolean {
-  return stampOf(folder, stamp[0]).every((value, index) => value === stamp[index]);
-}
-
-/** File clocks tick coarsely, some in whole seconds: a second change within one tick would leave the same stamp. */
-export function isSettled([, changed]: Stamp, takenAt: number): boolean {
-  return takenAt - changed > (changed % SECOND === 0 ? 2 * SECOND : 20);
+  return checksumOf(statsOf(folder, stamp[0])) === stamp[1];
 }
