@@ -16,6 +16,9 @@ const SOURCES = [
   'src/pki/certificates.ts',
   'src/system/processes.ts',
   'test/support/api-server.ts',
+  'test/support/captures.ts',
+  'test/support/ci-runs.ts',
+  'test/support/cluster-objects.ts',
 ];
 const outfile = resolve('node_modules/.cache/slipway-bench.mjs');
 await build({

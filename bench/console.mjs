@@ -1,34 +1,16 @@
 // The console in Chromium, over a real API server that holds MACHINES Machines and as many Nodes. No controller runs.
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { build } from 'esbuild';
-import { execa } from 'execa';
 import pMap from 'p-map';
-import pRetry from 'p-retry';
-import { chromium } from 'playwright-core';
-import { ENTRY, sideBySide, timed } from './measure.mjs';
+import { IN_FLIGHT, installCrds, kit, withApiServer } from './bare-cluster.mjs';
+import { inNewPage, withBrowser, withConsole } from './browser.mjs';
+import { sideBySide, timed } from './measure.mjs';
 
 const MACHINES = Number(process.env.MACHINES ?? 1000);
 const RUNS = Number(process.env.RUNS ?? 5);
 
-/** The tests' own fixtures, which are TypeScript. */
-async function loadFixtures(dir) {
-  const files = ['test/support/api-server', 'test/support/cluster-objects', 'src/api/crds', 'src/api/resources'];
-  const outfile = join(dir, 'fixtures.mjs');
-  const stdin = { contents: files.map((file) => `export * from './${file}.ts';`).join('\n'), resolveDir: '.' };
-  const banner = { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" };
-  const define = { __filename: 'import.meta.url' };
-  await build({ stdin, outfile, banner, define, bundle: true, platform: 'node', format: 'esm', logLevel: 'error' });
-  return import(outfile);
-}
+const { Cluster, condition, Machines, Nodes } = kit;
 
-async function populate(client, { Cluster, customResourceDefinitions, Crds, Machines, Namespaces, Nodes }) {
-  await client.apply(Namespaces, { metadata: { name: 'openshift-machine-api' } });
-  for (const crd of customResourceDefinitions()) await client.apply(Crds, crd);
-  await pRetry(() => client.list(Machines), { minTimeout: 200 });
+async function populate(client) {
+  await installCrds(client, kit.customResourceDefinitions());
   const add = async (resource, { status, ...object }) => {
     delete object.metadata.creationTimestamp;
     await client.apply(resource, object);
@@ -37,20 +19,7 @@ async function populate(client, { Cluster, customResourceDefinitions, Crds, Mach
   const { objects } = new Cluster({ workers: MACHINES - 3 });
   for (const resource of [Nodes, Machines]) {
     const own = objects.filter(({ kind }) => kind === resource.kind);
-    await pMap(own, (object) => add(resource, object), { concurrency: 32 });
-  }
-}
-
-async function withConsole(kubeconfig, work) {
-  const command = execa(process.execPath, [ENTRY, 'console', '--port=0', '--kubeconfig', kubeconfig], {
-    reject: false,
-  });
-  try {
-    const [line] = await once(createInterface(command.stdout), 'line');
-    return await work(line.split(' ').at(-1));
-  } finally {
-    command.kill();
-    await command;
+    await pMap(own, (object) => add(resource, object), IN_FLIGHT);
   }
 }
 
@@ -62,12 +31,8 @@ function showing(page, selector, words) {
   );
 }
 
-async function measure({ client, kubeconfig }, { Nodes, condition }, browser) {
-  /** In a new profile, so that nothing is cached. */
-  const inNewPage = async (work) => {
-    const page = await browser.newPage();
-    return work(page).finally(() => page.close());
-  };
+async function measure({ client, kubeconfig }, browser) {
+  const target = ['--kubeconfig', kubeconfig];
   const verdict = async (page, url) => {
     await page.goto(`${url}/machines`, { waitUntil: 'commit' });
     await showing(page, '.verdict', `${MACHINES - 3} workers are Ready`);
@@ -84,14 +49,14 @@ async function measure({ client, kubeconfig }, { Nodes, condition }, browser) {
   };
   const fromStart = async (page) => {
     const start = performance.now();
-    return withConsole(kubeconfig, async (url) => (await verdict(page, url), (performance.now() - start) / 1000));
+    return withConsole(target, async (url) => (await verdict(page, url), (performance.now() - start) / 1000));
   };
 
-  const [cold] = await sideBySide(RUNS, [() => inNewPage(fromStart)]);
-  const [shown, changed] = await withConsole(kubeconfig, (url) =>
+  const [cold] = await sideBySide(RUNS, [() => inNewPage(browser, fromStart)]);
+  const [shown, changed] = await withConsole(target, (url) =>
     sideBySide(RUNS, [
-      () => inNewPage((page) => timed(() => verdict(page, url))),
-      () => inNewPage((page) => change(page, url)),
+      () => inNewPage(browser, (page) => timed(() => verdict(page, url))),
+      () => inNewPage(browser, (page) => change(page, url)),
     ]),
   );
   console.log(`console, ${MACHINES} machines: the verdict in ${shown.toFixed(3)} s (target 1)`);
@@ -99,16 +64,9 @@ async function measure({ client, kubeconfig }, { Nodes, condition }, browser) {
   console.log(`console, ${MACHINES} machines: from the command's start to the verdict in ${cold.toFixed(3)} s`);
 }
 
-export default async function webConsole() {
-  const dir = mkdtempSync(join(tmpdir(), 'slipway-bench-'));
-  const fixtures = await loadFixtures(dir).finally(() => rmSync(dir, { recursive: true }));
-  const server = await fixtures.startApiServer();
-  try {
-    await populate(server.client, fixtures);
-    const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
-    const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium', args });
-    await measure(server, fixtures, browser).finally(() => browser.close());
-  } finally {
-    await server.stop();
-  }
+export default function webConsole() {
+  return withApiServer(async (server) => {
+    await populate(server.client);
+    await withBrowser((browser) => measure(server, browser));
+  });
 }

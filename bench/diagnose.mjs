@@ -5,10 +5,9 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { writeLargeMustGather } from './large-must-gather.mjs';
+import { compare, ENTRY, sideBySide } from './measure.mjs';
 
-const ENTRY = resolve(process.env.SLIPWAY_DIST ?? 'dist', 'slipway.js');
 const OMC_GETS = [['co'], ['nodes'], ['machines', '-A'], ['pods', '-A'], ['events', '-A']];
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 const PASTE = `$ oc get nodes
@@ -27,28 +26,14 @@ function run(command, args, { status = 0, ...options } = {}) {
   return { seconds: (performance.now() - start) / 1000, stderr: result.stderr };
 }
 
-/** The median time of each contender. They take turns, so that a busy moment falls on all of them. */
-function sideBySide(rounds, contenders) {
-  const results = Array.from({ length: rounds }, () => contenders.map((contender) => contender()));
-  return contenders.map((_, index) => results.map((round) => round[index]).sort((a, b) => a - b)[rounds >> 1]);
-}
-
-function compare(work, [ours, theirs], peer, target) {
-  const ratio =
-    theirs === undefined
-      ? ''
-      : `, ${peer} ${theirs.toFixed(2)} s, ratio ${(ours / theirs).toFixed(3)} (target ${target})`;
-  console.log(`${work}: slipway ${ours.toFixed(2)} s${ratio}`);
-}
-
-function mustGather(work, path, { rounds, target, home }) {
+async function mustGather(work, path, { rounds, target, home }) {
   const omc = (...args) => run(process.env.OMC, args, { env: { ...process.env, HOME: home } }).seconds;
   const contenders = [() => run(process.execPath, [ENTRY, 'diagnose', path]).seconds];
   if (process.env.OMC) {
     omc('use', resolve(path));
     contenders.push(() => OMC_GETS.reduce((sum, args) => sum + omc('get', ...args), 0));
   }
-  compare(work, sideBySide(rounds, contenders), "omc's five gets", target);
+  compare(work, await sideBySide(rounds, contenders), "omc's five gets", target);
   const { stderr } = run(process.execPath, ['--import', REPORT_MEMORY, ENTRY, 'diagnose', path]);
   console.log(`${work}: slipway's peak memory ${Math.round((Number(stderr) * 1024) / 1e6)} MB`);
 }
@@ -60,17 +45,19 @@ export default async function benchDiagnose() {
     writeFileSync(paste, PASTE);
     const diagnosePaste = () => run(process.execPath, [ENTRY, 'diagnose', paste], { status: 10 }).seconds;
     const emptyNode = () => run(process.execPath, ['-e', '']).seconds;
-    compare('a paste', sideBySide(21, [diagnosePaste, emptyNode]), 'empty Node', 3);
+    compare('a paste', await sideBySide(21, [diagnosePaste, emptyNode]), 'empty Node', 3);
 
     const real = process.env.MUST_GATHER;
-    if (real) mustGather('a real must-gather', real, { rounds: 3, target: 0.25, home });
+    if (real) await mustGather('a real must-gather', real, { rounds: 3, target: 0.25, home });
 
     const large = join(home, 'large');
     const megabytes = Math.round(writeLargeMustGather(large) / 1e6);
-    mustGather(`500 nodes, 20,000 pods, 50,000 events (${megabytes} MB)`, large, { rounds: 1, target: 0.1, home });
+    await mustGather(`500 nodes, 20,000 pods, 50,000 events (${megabytes} MB)`, large, {
+      rounds: 1,
+      target: 0.1,
+      home,
+    });
   } finally {
     rmSync(home, { recursive: true, force: true });
   }
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) await benchDiagnose();

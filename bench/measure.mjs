@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { execa } from 'execa';
 
 export const ENTRY = resolve(process.env.SLIPWAY_DIST ?? 'dist', 'slipway.js');
 
@@ -24,4 +25,12 @@ export function compare(work, [ours, theirs], peer, target) {
       ? ''
       : `, ${peer} ${theirs.toFixed(3)} s, ratio ${(ours / theirs).toFixed(3)} (target ${target})`;
   console.log(`${work}: slipway ${ours.toFixed(3)} s${ratio}`);
+}
+
+/** How long a command takes, which must end with the given status: a fast wrong answer is no result. */
+export function timeCommand(args, status = 0) {
+  return timed(async () => {
+    const { exitCode, stderr } = await execa(process.execPath, [ENTRY, ...args], { reject: false, stdout: 'ignore' });
+    if (exitCode !== status) throw new Error(`slipway ${args.join(' ')} ended with ${exitCode}\n${stderr}`);
+  });
 }

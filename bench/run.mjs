@@ -9,6 +9,7 @@ const ALL = [
   'machine-set',
   'large-install',
   'idle',
+  'tenfold',
 ];
 
 /** These take an hour, and run only when they are named. */

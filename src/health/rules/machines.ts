@@ -164,7 +164,7 @@ function remedyFor(stopped: Stopped, complaint: string | undefined, { ours }: Si
   const { machine, stop, step } = stopped;
   if (!machine.phase && step === 'no-instance' && !complaint && !ours)
     return `No controller has acted on it. Read: ${CONTROLLER_LOG}`;
-  if (step === 'powered-off' && ours)
+  if (step === 'powered-off' && ours && (machine.providerID ?? 'local:').startsWith('local:'))
     return `Power it on: slipway fault power-on ${target({ name: machine.name })} --dir DIR`;
   const advice = step === 'deleting' ? undefined : recognise(complaint)?.signature.remedy;
   return [advice, stop.remedy(target(machine, MACHINE_NAMESPACE), stopped)].filter(Boolean).join(' ');
