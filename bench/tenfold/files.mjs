@@ -24,7 +24,7 @@ export default async function timeAll(home, factor) {
     'diagnose an install log, 2,000 lines': [10, 'diagnose', input.installLog(home, 2000 * factor)],
     'diagnose 2,000 intervals': [10, 'diagnose', intervals, '-o', 'json'],
     'diagnose -o html, 2,000 intervals': [10, 'diagnose', intervals, '-o', 'html'],
-    'diagnose JUnit, 2,000 tests': [10, 'diagnose', input.junit(home, 2000 * factor)],
+    'diagnose JUnit, 2,000 tests': [0, 'diagnose', input.junit(home, 2000 * factor)],
     'preflight a must-gather, 20 nodes and 800 pods': [0, 'preflight', healthy],
     'preflight an inventory, 100 hosts': [0, 'preflight', '-i', inventory, '--to', '3.9'],
     'inventory list, 100 hosts': [0, 'inventory', 'list', '-i', inventory],

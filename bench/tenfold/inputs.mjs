@@ -42,7 +42,7 @@ export function installLog(home, lines) {
 export function intervals(home, count) {
   const item = (index) => {
     const [source, type, keys, annotations] =
-      index % 2
+      index % 200 < 100 && index % 2
         ? ['NodeState', 'Node', { node: `worker-${index % (count / 20)}` }, { reason: 'NodeUpdate', phase: 'Reboot' }]
         : [
             'OperatorState',

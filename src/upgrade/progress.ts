@@ -21,7 +21,8 @@ function states({ situation }: Judgement, { version }: Release): Map<string, str
     // A condition's message begins with the name of the check that it comes from. A pool's is told by its nodes.
     const doing = operator.conditions.Progressing?.message?.replace(/^\w+Progressing: /gm, '');
     if (operator.version === version) lines.set(name, `${name} is at ${version}`);
-    else if (holds(operator, 'Progressing') && operator.name !== MACHINE_CONFIG) lines.set(name, `${name}: ${doing}`);
+    else if (holds(operator, 'Progressing') && operator.name !== MACHINE_CONFIG)
+      lines.set(name, `${name}: ${doing ?? 'updating'}`);
   }
   for (const { pool, nodes, updated, total } of poolProgress(situation)) {
     for (const { node, stage } of nodes) {

@@ -34,7 +34,7 @@ function Release({ state, cause, target, message, operators, waitingFor }: Upgra
         <ToCause cause={cause} />
       </div>
       {message && <p>{message}</p>}
-      {operators.total > 0 && <Meter title={`Operators at ${target}`} {...operators} />}
+      {operators.total > 0 && <Meter title={`Operators at ${target ?? 'the new version'}`} {...operators} />}
       {waitingFor.length > 0 && <p className="subtle">Still to come: {waitingFor.join(', ')}</p>}
     </Panel>
   );

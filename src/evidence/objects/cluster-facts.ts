@@ -86,7 +86,7 @@ export function eventMessage(event: Event, source: string): facts.Message {
   const { kind, name, namespace } = event.involvedObject;
   return {
     source,
-    text: `${textOf(event.reason)}: ${textOf(event.message) ?? ''}`,
+    text: [event.reason, event.message].flatMap((words) => textOf(words) ?? []).join(': '),
     level: 'warning',
     about: { kind: String(kind), name: String(name), namespace: textOf(namespace) },
     when: timeOf(event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp),

@@ -77,6 +77,8 @@ function objectionTo(given: string, situation: Situation, updates: readonly Offe
 export function hopFindings(to: string, situation: Situation, updates: readonly OfferedUpdate[]): Finding[] {
   const objection = objectionTo(to, situation, updates);
   const versions = situation.version ? [situation.version] : [];
-  const evidence = versions.map((version) => cite(version, `the cluster's version is ${version.desired}`));
+  const evidence = versions.map((version) =>
+    cite(version, `the cluster's version is ${version.desired ?? 'not shown'}`),
+  );
   return objection ? [{ objects: refs('ClusterVersion', versions), evidence, ...objection }] : [];
 }

@@ -5,15 +5,15 @@ import { needsOf } from '../operator-graph.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeSpell, Outage } from '../snapshot.ts';
 import { count, explained, list } from '../wording.ts';
-import { describeSpell, Reboots } from './reboots.ts';
+import { type Blip, describeSpell, Reboots } from './reboots.ts';
 
 /** OpenShift's own tests excuse no longer than this during an update. */
 const LONGEST_BLIP = 10 * MINUTE;
 
 const REASON = / reason\/([\w:]*\w)/;
 
-function isBlip({ lasted }: Outage): boolean {
-  return lasted !== undefined && lasted <= LONGEST_BLIP;
+function isBlip(outage: Outage): outage is Blip {
+  return outage.lasted !== undefined && outage.lasted <= LONGEST_BLIP;
 }
 
 function lengthsOf(outages: readonly Outage[]): string {
@@ -72,6 +72,7 @@ function findingOf(outages: readonly [Judged, ...Judged[]], hasTimeline: boolean
       : `had ${count(outages.length, 'blip')} of ${condition}, ${lengthsOf(outages)}`;
   // An intervals file gives no lines to quote, and its report must not depend on whether a JUnit file came with it.
   const reasons = hasTimeline ? [] : outages.map(({ quote }) => REASON.exec(quote ?? '')?.[1]);
+  const hasEnded = outages.every(({ lasted }) => lasted !== undefined);
   const ending = WORDING[code].ending(list([...new Set(spells.map(({ node }) => node))]));
   return {
     code,
@@ -84,7 +85,8 @@ function findingOf(outages: readonly [Judged, ...Judged[]], hasTimeline: boolean
       ...citeAll(spells, describeSpell),
     ],
     breaks: [`operator:${name}`],
-    needs: needsOf(name),
+    // How the nodes are now does not explain what has ended.
+    needs: needsOf(name).filter((need) => !hasEnded || /^(operator|unavailable):/.test(need)),
   };
 }
 

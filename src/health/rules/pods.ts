@@ -131,7 +131,7 @@ export function podFindings(situation: Situation): Finding[] {
       objects: refs('Pod', pods),
       evidence: citeAll(
         pods,
-        ({ name, status, restarts }) => `${name}: ${status}${restarts ? `, ${restarts} restarts` : ''}`,
+        ({ name, status = 'no status', restarts }) => `${name}: ${status}${restarts ? `, ${restarts} restarts` : ''}`,
       ),
       ...impactsOf(operators, ailment, urgency),
     };

@@ -16,6 +16,10 @@ function retryAdvice(node: NodeFact): string {
   return `Correct or delete the MachineConfig, or repair the host and have it try again: oc annotate node ${target(node)} --overwrite ${Config.state}=Working`;
 }
 
+function countsOf({ name, updated = 0, machines = 0, degraded = 0 }: PoolFact): string {
+  return `${name}: ${updated} of ${machines} updated, ${degraded} degraded`;
+}
+
 function progressOf({ updated, machines }: PoolFact): string {
   return updated === undefined || machines === undefined ? '' : ` at ${updated} of ${machines} nodes`;
 }
@@ -40,13 +44,17 @@ function degradedNodeFindings({ snapshot }: Situation): Finding[] {
         subject('Node', nodes, `cannot be updated${where}`),
         ...nodes.map(({ configReason }) => configReason),
       ),
-      remedy: known?.remedy ?? (nodes[0].bootedAs ? retryAdvice(nodes[0]) : `Read the daemon's log: ${DAEMON_LOG}`),
+      remedy:
+        known?.remedy.replace('node/NAME', () => `node/${target(nodes[0])}`) ??
+        (nodes[0].bootedAs ? retryAdvice(nodes[0]) : `Read the daemon's log: ${DAEMON_LOG}`),
       objects: [
         ...refs('Node', nodes),
         ...nodes.flatMap(({ configReason }) => namedIn(configReason, known)),
         ...refs('PodDisruptionBudget', budgets),
       ],
-      evidence: citeAll(nodes, ({ name, configState, configReason }) => `${name} is ${configState}: ${configReason}`),
+      evidence: citeAll(nodes, ({ name, configState, configReason }) =>
+        [`${name} is ${configState ?? 'draining'}`, configReason ?? []].flat().join(': '),
+      ),
       breaks: ['node-config', 'pools', 'node'],
     };
   });
@@ -55,7 +63,7 @@ function degradedNodeFindings({ snapshot }: Situation): Finding[] {
 function poolFinding(pool: PoolFact, nodes: readonly NodeFact[], situation: Situation): Finding | undefined {
   const about = {
     objects: refs('MachineConfigPool', [pool]),
-    evidence: [cite(pool, `${pool.name}: ${pool.updated} of ${pool.machines} updated, ${pool.degraded} degraded`)],
+    evidence: [cite(pool, countsOf(pool))],
     breaks: ['pools' as const],
   };
   const degraded = DEGRADED_TYPES.find((type) => holds(pool, type));

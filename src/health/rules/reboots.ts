@@ -4,6 +4,7 @@ import { groupBy } from '../../system/group-by.ts';
 import { citeAll, type Finding, refs, target } from '../finding.ts';
 import type { Situation } from '../situation.ts';
 import type { NodeSpell, Outage } from '../snapshot.ts';
+import { Spans } from '../spans.ts';
 
 /** An operator may see a node go before the monitor does. */
 const LEAD = 10 * SECOND;
@@ -15,6 +16,9 @@ const LONGEST_UPDATE = 30 * MINUTE;
 const MASTERS_ONLY =
   /^(etcd|kube-(apiserver|controller-manager|scheduler)|openshift-(apiserver|controller-manager)|control-plane-machine-set|.*-packageserver)$/;
 
+/** A short outage that has ended. */
+export type Blip = Outage & { readonly lasted: number };
+
 export function describeSpell({ node, state, phase, from, to, finished }: NodeSpell): string {
   const what = { down: 'not ready', cordoned: 'cordoned', reboot: 'rebooting for its update', update: 'being updated' };
   const step = state === 'update' && phase ? ` (${phase})` : '';
@@ -23,35 +27,36 @@ export function describeSpell({ node, state, phase, from, to, finished }: NodeSp
 
 /** The times in which nodes were away, and whether by plan. */
 export class Reboots {
-  readonly #planned: NodeSpell[] = [];
-  readonly #unplanned: NodeSpell[] = [];
+  readonly #planned: Spans<NodeSpell>;
+  readonly #unplanned: Spans<NodeSpell>;
 
   /** A node goes down by plan if it is being updated, or if somebody cordoned it first. */
   constructor(spells: readonly NodeSpell[]) {
+    const [planned, unplanned]: [NodeSpell[], NodeSpell[]] = [[], []];
     for (const own of groupBy(spells, ({ node }) => node).values()) {
-      const plans = own.filter(({ state }) => state !== 'down');
+      const plans = new Spans(own.filter(({ state }) => state !== 'down'));
       for (const spell of own.filter(({ state }) => state !== 'cordoned')) {
-        const isPlanned = plans.some(({ from, to }) => from <= spell.from && spell.from <= to);
-        if (!isPlanned) this.#unplanned.push(spell);
-        else if (spell.finished) this.#planned.push(spell);
+        if (!plans.find({ from: spell.from, to: spell.from })) unplanned.push(spell);
+        else if (spell.finished) planned.push(spell);
       }
     }
     // The reboot itself is a better reason than the update around it.
-    this.#planned.sort((a, b) => a.to - a.from - (b.to - b.from));
+    this.#planned = new Spans(planned.sort((a, b) => a.to - a.from - (b.to - b.from)));
+    this.#unplanned = new Spans(unplanned);
   }
 
-  /** The planned reboot in which the outage began, and soon after which it ended. */
-  explaining({ operator, start, lasted = Infinity }: Outage): NodeSpell | undefined {
+  /** The planned reboot in which the blip began, and soon after which it ended. */
+  explaining({ operator, start, lasted }: Blip): NodeSpell | undefined {
     const mastersOnly = MASTERS_ONLY.test(operator);
     return this.#planned.find(
-      ({ from, to, master = true }) =>
-        (master || !mastersOnly) && from - LEAD <= start && start <= to + LEAD && start + lasted <= to + RECOVERY,
+      { from: start - LEAD, to: start + LEAD },
+      ({ to, master = true }) => (master || !mastersOnly) && start + lasted <= to + RECOVERY,
     );
   }
 
-  /** A node that was down with no plan while the outage lasted. */
-  unplannedDuring({ start, lasted = Infinity }: Outage): NodeSpell | undefined {
-    return this.#unplanned.find(({ from, to }) => from <= start + lasted && start <= to);
+  /** A node that was down with no plan while the blip lasted. */
+  unplannedDuring({ start, lasted }: Blip): NodeSpell | undefined {
+    return this.#unplanned.find({ from: start, to: start + lasted });
   }
 }
 

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { SnapshotBuilder } from '../../../src/evidence/snapshot-builder.ts';
 import { judge } from '../../../src/health/judge.ts';
+import { updatingCluster } from '../../support/captures.ts';
 import { ago, Cluster, codesOf, condition, csr, NOW, namesOf } from '../../support/cluster-objects.ts';
 
 const reportOn = (cluster) => judge(cluster.snapshot(), { now: NOW });
@@ -280,6 +281,22 @@ describe('what cannot be judged', () => {
       { seed: 1, numRuns: 1000 },
     );
   });
+});
+
+it('says nothing of a field that an object lacks', () => {
+  const paths = (value, path) =>
+    Object.entries(value ?? {}).flatMap(([key, inner]) => [
+      [...path, key],
+      ...(typeof inner === 'object' ? paths(inner, [...path, key]) : []),
+    ]);
+  const removable = paths(updatingCluster().objects, []).filter((path) => path.length > 2);
+  const property = fc.property(fc.constantFrom(...removable), (path) => {
+    const [cluster, builder] = [updatingCluster(), new SnapshotBuilder()];
+    path.slice(0, -1).reduce((parent, key) => parent[key], cluster.objects)[path.at(-1)] = undefined;
+    for (const object of cluster.objects) builder.object(object, 'file:1');
+    expect(JSON.stringify(judge(builder.build(), { now: NOW }))).not.toMatch(/undefined|NaN|node\/NAME/);
+  });
+  fc.assert(property, { seed: 2, numRuns: 300 });
 });
 
 it('documents every cause code, and no other', () => {
