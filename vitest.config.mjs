@@ -17,6 +17,7 @@ export default defineConfig({
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser'].map(heavy),
+      { test: { ...heavy('openstack').test, globalSetup: 'test/openstack/bed/control.ts' } },
     ],
   },
 });

@@ -27,8 +27,8 @@ const EXPECTED = {
   ],
   'agent-disconnected-sno-static-single-nic-novip.yaml': [1, 0, 'sshKey mirrors[0] mirrors[0]'],
   'ipi-connected-ha-bond.yaml': [3, 3, 'sshKey baremetal'],
-  'openstack-base-case.yaml': [3, 3, 'openstack'],
-  'openstack-zero-workers.yaml': [3, 0, 'openstack'],
+  'openstack-base-case.yaml': [3, 3, 'clusterOSImage'],
+  'openstack-zero-workers.yaml': [3, 0, 'clusterOSImage'],
   'upi-connected-ha-single-nic.yaml': [3, 3, 'sshKey'],
   'upi-proxied-ha.yaml': [3, 3, 'sshKey additionalTrustBundle'],
 };

@@ -5,7 +5,9 @@ import type { Cloud, CloudContext } from './cloud.ts';
 type OpenCloud = (context: CloudContext<never, never>) => Cloud;
 
 /** By the platform's key in the install-config. Each is loaded only where it is used. */
-const CLOUDS: Readonly<Record<string, () => Promise<OpenCloud>>> = {};
+const CLOUDS: Readonly<Record<string, () => Promise<OpenCloud>>> = {
+  openstack: async () => (await import('../openstack/cloud.ts')).openStackCloud,
+};
 
 /** The record's cloud, if it is on one. */
 export async function openCloud(

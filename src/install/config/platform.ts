@@ -1,3 +1,4 @@
+import { labelValue } from '../../api/label-value.ts';
 import type { ClusterPlan, PlannedInstall, Pool, Role } from '../plan.ts';
 import type { Cidr } from './cidr.ts';
 import type { Path } from './field-path.ts';
@@ -6,9 +7,8 @@ import type { Pools } from './pools.ts';
 import { type InstallConfig, PLATFORMS, type PlatformName } from './schema.ts';
 import { forbidden, invalid, required } from './wording.ts';
 
-const INSTALLABLE: readonly PlatformName[] = ['local'];
+const INSTALLABLE: readonly PlatformName[] = ['local', 'openstack'];
 const MAX_ADDITIONAL_NETWORKS = 8;
-const MAX_LABEL_VALUE = 63;
 
 /** What each platform's rules are given. */
 export interface PlatformContext {
@@ -58,13 +58,10 @@ export function checkAdditionalNetworks(count: number, path: Path, findings: Fin
   return 0;
 }
 
-/** Machines show their instance type in a label, which takes fewer characters than a cloud's names do. */
+/** Machines show their instance type in a label. */
 export function planInstanceType(type: unknown, path: Path, findings: Findings): Pick<Pool, 'instanceType'> {
   if (typeof type !== 'string') return {};
-  const instanceType = type
-    .replace(/[^\w.-]+/g, '-')
-    .slice(0, MAX_LABEL_VALUE)
-    .replace(/^[_.-]+|[_.-]+$/g, '');
+  const instanceType = labelValue(type);
   findings.remark('mapped', path, `shown on the Machines as instance type "${instanceType}"; no such instance is made`);
   return instanceType === '' ? {} : { instanceType };
 }

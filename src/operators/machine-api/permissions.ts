@@ -1,6 +1,7 @@
 import { MACHINE_NAMESPACE as namespace } from '../../api/names.ts';
 import { BareMetalHosts } from '../../api/observed.ts';
 import {
+  ConfigMaps,
   Csrs,
   Events,
   MachineHealthChecks,
@@ -31,5 +32,6 @@ export const PERMISSIONS: readonly Permission[] = [
   may([...READ, 'create', 'delete'], Secrets, { namespace: 'kube-system' }),
   // The provider's: its credentials, and the hosts that it claims.
   may(READ, Secrets, { namespace }),
+  may(['get'], ConfigMaps, { namespace }),
   may([...READ, 'patch'], BareMetalHosts, { namespace }),
 ];

@@ -5,7 +5,9 @@ import type { OpenProvider } from './context.ts';
 import { joiningUserData } from './user-data.ts';
 
 /** By the platform's key in the install-config. Each is loaded only where it is used. */
-const PROVIDERS: Readonly<Record<string, () => Promise<OpenProvider>>> = {};
+const PROVIDERS: Readonly<Record<string, () => Promise<OpenProvider>>> = {
+  openstack: async () => (await import('../openstack/provider.ts')).openStackProvider,
+};
 
 export async function openCloudProvider(cloud: CloudSettings, ca: string, client: Client): Promise<Provider> {
   const open = await PROVIDERS[cloud.platform]?.();
