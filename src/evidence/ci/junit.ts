@@ -1,3 +1,4 @@
+import { decodeXML } from 'entities/decode';
 import { Parser } from 'htmlparser2';
 
 export interface FailedTest {
@@ -17,8 +18,8 @@ interface TestResults {
 
 interface TestCase {
   readonly name: string;
-  /** Tests of different suites or classes may share a name. */
-  readonly id: string;
+  readonly suite: string;
+  readonly classname: string;
   readonly offset: number;
   readonly faults: { readonly message: string; text: string; readonly retried: boolean }[];
   skipped?: boolean;
@@ -36,6 +37,7 @@ export function readJunit(xml: string): TestResults | undefined {
   let suite = '';
   let fault: TestCase['faults'][number] | undefined;
   let depth = 0;
+  let isLiteral = false;
   const parser = new Parser(
     {
       onopentag(tag, { name = '', classname = '', message = '' }) {
@@ -43,24 +45,33 @@ export function readJunit(xml: string): TestResults | undefined {
         depth++;
         const current = cases.at(-1);
         if (!SUITES.has(root)) parser.pause();
-        else if (tag === 'testsuite') suite = name;
+        else if (tag === 'testsuite') suite = decodeXML(name);
         else if (tag === 'testcase')
-          cases.push({ name, id: `${suite}\n${classname}\n${name}`, offset: parser.startIndex, faults: [] });
+          cases.push({
+            suite,
+            classname: decodeXML(classname),
+            name: decodeXML(name),
+            offset: parser.startIndex,
+            faults: [],
+          });
         else if (tag === 'skipped' && current) current.skipped = true;
         else if (FAULTS.has(tag) || RETRIED_FAULTS.has(tag)) {
-          fault = { message, text: '', retried: RETRIED_FAULTS.has(tag) };
+          fault = { message: decodeXML(message), text: '', retried: RETRIED_FAULTS.has(tag) };
           current?.faults.push(fault);
         }
       },
       ontext(text) {
-        if (fault) fault.text += text;
+        if (fault) fault.text += isLiteral ? text : decodeXML(text);
       },
+      oncdatastart: () => (isLiteral = true),
+      oncdataend: () => (isLiteral = false),
       onclosetag(tag) {
         depth--;
         if (FAULTS.has(tag) || RETRIED_FAULTS.has(tag)) fault = undefined;
       },
     },
-    { xmlMode: true },
+    // Most of a file is output that nobody asks for, and the parser passes over it much sooner if it need not decode it.
+    { xmlMode: true, decodeEntities: false },
   );
   parser.write(xml);
   // Ending the parser closes whatever is open, so the cut has to be seen first.
@@ -70,17 +81,23 @@ export function readJunit(xml: string): TestResults | undefined {
   return resultsOf(cases, cut);
 }
 
+/** Tests of different suites or classes may share a name. */
+function idOf({ suite, classname, name }: TestCase): string {
+  return `${suite}\n${classname}\n${name}`;
+}
+
 function resultsOf(cases: readonly TestCase[], cut: boolean): TestResults {
   // The last case of a cut file may have lost its failure.
   const whole = cut ? cases.slice(0, -1) : cases;
   const passed = whole.filter(({ faults, skipped }) => !skipped && faults.every(({ retried }) => retried));
-  const passedIds = new Set(passed.map(({ id }) => id));
+  const passedIds = new Set(passed.map(idOf));
   const failed = cases
     .filter(({ faults }) => faults.length > 0)
-    .map(({ name, id, offset, faults }): FailedTest => {
+    .map((test): FailedTest => {
+      const { name, offset, faults } = test;
       const texts = faults.flatMap(({ message, text }) => (text.includes(message) ? [text] : [message, text]));
       const text = texts.join('\n').replace(/\r\n?/g, '\n').trimEnd();
-      return { name, outcome: passedIds.has(id) ? 'flake' : 'failure', text, offset };
+      return { name, outcome: passedIds.has(idOf(test)) ? 'flake' : 'failure', text, offset };
     });
   return { failed, cut };
 }

@@ -38,7 +38,7 @@ const PASSAGE_LENGTH = 64 * 1024;
 const MAX_FILE_MIB = 256;
 
 function passagesOf(origin: Origin, text: string): Passage[] {
-  const lines = text.split(/\r\n?|\n/);
+  const lines = text.replace(/\r\n?/g, '\n').split('\n');
   if (lines.at(-1) === '') lines.pop();
   const passages: Passage[] = [];
   for (let start = 0, end = 0; start < lines.length; start = end) {
