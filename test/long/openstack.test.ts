@@ -29,7 +29,9 @@ test(
     const cluster = clusterIn(project, { masters: 3, workers: 1, cidr: '10.40.0.0/24', pool });
     await cluster.succeed('create', 'manifests');
     for (const { id } of networks)
-      await project.call('neutron', 'PUT', `networks/${id}`, { network: { name: `${cluster.infraID()}-openshift` } });
+      await project.call('neutron', 'PUT', `networks/${id}`, {
+        network: { name: `${await cluster.infraID()}-openshift` },
+      });
     const before = await project.inventory();
     await cluster.succeed('create', 'cluster', '--timeout', '10m');
     await cluster.expectWhole(4, 3);

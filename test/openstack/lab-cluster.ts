@@ -1,8 +1,9 @@
 // A whole cluster on the bed's OpenStack, driven by the built command and by oc from inside the bed's network.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
+import { ClusterDirectory } from '../../src/install/directory.ts';
 import { ENTRY } from '../support/cli.ts';
 import { bedState } from './bed/control.ts';
 import { cloudEntry } from './bed/projects.ts';
@@ -27,7 +28,7 @@ export function labCluster(project, settings) {
 
   return {
     dir,
-    infraID: () => JSON.parse(readFileSync(join(dir, 'metadata.json'), 'utf8')).infraID,
+    infraID: async () => (await new ClusterDirectory(dir).read()).infraID,
     slipway,
     oc,
     get,

@@ -25,6 +25,8 @@ import { requireQuota } from './quota.ts';
 import type { PoolSettings } from './settings.ts';
 
 const POOL_PATHS = { master: 'controlPlane.platform.openstack', worker: 'compute[0].platform.openstack' };
+/** In GiB, for the system, a release and its images. */
+const LEAST_DISK = 10;
 const zoneList = z.object({
   availabilityZoneInfo: z.array(z.object({ zoneName: z.string(), zoneState: z.object({ available: z.boolean() }) })),
 });
@@ -46,6 +48,7 @@ async function checkImage({ session, blueprint }: Holdings): Promise<Image> {
 function checkFit({ name, ram, disk }: Flavor, { rootVolume }: PoolSettings, image: Image | undefined): void {
   const size = rootVolume?.diskSize ?? disk;
   refuseIf(size === 0, `flavor ${name} has no disk; choose another, or set rootVolume`);
+  refuseIf(size < LEAST_DISK, `the root disk has ${size} GiB, and a host needs ${LEAST_DISK}`);
   if (!image) return;
   refuseIf(
     ram < image.min_ram,

@@ -96,6 +96,13 @@ function settingsOf(value: unknown): Mapping {
   return Object.fromEntries(settings.filter(([, setting]) => setting !== null && setting !== ''));
 }
 
+function syntaxFault({ reason }: YAMLException, content: string): string {
+  if (content.includes('```')) return 'remove the ``` lines around it';
+  if (content.includes('\u00A0')) return 'it has no-break spaces, as pasted text can; use plain ones';
+  // The parser quotes tags and aliases, which is how it reads a password that starts with ! or *.
+  return /\b(tag|alias)\b/.test(reason) ? 'put a value that starts with ! or * in quotes' : reason;
+}
+
 function cloudsIn({ file, content }: CloudsFile): Mapping {
   if (content.length > MAX_BYTES) throw badCredentials(file, '', 'the file is larger than 1 MiB');
   if (content.includes('\0')) throw badCredentials(file, '', 'the file is not UTF-8 text; save it as UTF-8');
@@ -104,11 +111,7 @@ function cloudsIn({ file, content }: CloudsFile): Mapping {
     return /^\s*[^\s#]/m.test(content) ? mappingOf(settingsOf(load(content, { schema: SCHEMA })).clouds) : {};
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    // The parser quotes tags and aliases, which is how it reads a password that starts with ! or *.
-    const reason = /\b(tag|alias)\b/.test(error.reason)
-      ? 'put a value that starts with ! or * in quotes'
-      : error.reason;
-    throw badCredentials(file, '', `not valid YAML: ${reason}`, error.mark && error.mark.line + 1);
+    throw badCredentials(file, '', `not valid YAML: ${syntaxFault(error, content)}`, error.mark && error.mark.line + 1);
   }
 }
 

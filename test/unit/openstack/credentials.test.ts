@@ -58,6 +58,8 @@ test.each([
   ['', 'the file has none under "clouds:"'],
   [CLOUDS.replace('password: 007', 'password:'), 'clouds.mine.auth: password is required'],
   [CLOUDS.replace('007', '*sesame'), 'clouds.yaml:7: not valid YAML: put a value that starts with ! or * in quotes'],
+  [`\`\`\`yaml\n${CLOUDS}\`\`\`\n`, 'remove the ``` lines'],
+  [CLOUDS.replace('username: ', 'username:\u00A0'), 'no-break spaces'],
   [CLOUDS.replace('007', '{sesame}'), 'auth.password: must be text; put it in quotes'],
   [CLOUDS.replace('https://', 'https://ada:sesame@'), 'auth.auth_url: must not hold a login'],
   [CLOUDS.replace('https://', ''), 'auth.auth_url: must be an http:// or https:// URL'],
