@@ -2,11 +2,12 @@
 // at once, and a driver creates a Ready Node for each Machine that becomes Provisioned. The floor makes the five writes
 // that each direction needs, and the Nodes, with no watches.
 //
-// UPSTREAM_CRDS names a folder with OpenShift's machines.crd.yaml and machinesets.crd.yaml. Without it, Slipway's are used.
+// UPSTREAM_CRDS names a folder with OpenShift's CRDs, as *.crd.yaml. Without it, Slipway's are used.
 // MACHINE_API_PEER names a program that runs machine-api-operator's machine, machineset and nodelink controllers against
 // $KUBECONFIG, with 10 workers each, no rate limit, and an actuator that does nothing but set the providerID.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { load as loadYaml } from 'js-yaml';
 import pMap from 'p-map';
@@ -29,12 +30,13 @@ import { rawWrites, readyNode, template } from './raw-writes.mjs';
 const { UPSTREAM_CRDS, MACHINE_API_PEER, SIZES = '100,1000', RUNS = 1, VERBOSE } = process.env;
 const { Machines, MachineSets, Nodes } = kit;
 const SET = { namespace, name: 'bench' };
+/** Once one controller has answered, the others get this long to start. */
+const START_UP_MS = 2000;
 
 function crds() {
   if (!UPSTREAM_CRDS) return kit.customResourceDefinitions();
-  return ['machines', 'machinesets'].map((name) =>
-    loadYaml(readFileSync(join(UPSTREAM_CRDS, `${name}.crd.yaml`), 'utf8')),
-  );
+  const files = readdirSync(UPSTREAM_CRDS).filter((file) => file.endsWith('.crd.yaml'));
+  return files.map((file) => loadYaml(readFileSync(join(UPSTREAM_CRDS, file), 'utf8')));
 }
 
 async function measured(client, pid, work) {
@@ -74,6 +76,7 @@ async function scaleWith(start, { client, kubeconfig }, size) {
     const selector = { matchLabels: template.metadata.labels };
     await client.create(MachineSets, { metadata: SET, spec: { replicas: 0, selector, template } });
     await until(() => status()?.observedGeneration, 60);
+    await sleep(START_UP_MS);
     const scale = (replicas, isDone) =>
       measured(client, child.pid, async () => {
         await client.patch(MachineSets, SET, { spec: { replicas } });

@@ -28,6 +28,8 @@ export const Label = {
   machineRole: 'machine.openshift.io/cluster-api-machine-role',
   machineType: 'machine.openshift.io/cluster-api-machine-type',
   machineSet: 'machine.openshift.io/cluster-api-machineset',
+  region: 'machine.openshift.io/region',
+  zone: 'machine.openshift.io/zone',
   instanceType: 'machine.openshift.io/instance-type',
   master: 'node-role.kubernetes.io/master',
   controlPlane: 'node-role.kubernetes.io/control-plane',

@@ -3,7 +3,7 @@ import type { KubeObject, ObjectName, Resource } from '../api/meta.ts';
 import { SECOND } from '../system/duration.ts';
 import { messageOf } from '../system/errors.ts';
 import { backoff, pause } from '../system/waiting.ts';
-import { ApiError, unlessStatus } from './api-error.ts';
+import { ApiError, isStatus, unlessStatus } from './api-error.ts';
 import { type Connection, openPool } from './connection.ts';
 
 export interface Scope {
@@ -40,6 +40,8 @@ export interface ClientOptions {
 }
 
 const FIELD_MANAGER = 'slipway';
+/** By default the server parses each body a second time, for warnings that nothing here reads. */
+const NO_WARNINGS = { fieldValidation: 'Ignore' };
 const THROTTLE_RETRIES = 10;
 /** The server ends each watch after this long, so a longer silence means that the connection is dead. */
 const WATCH_SECONDS = 90;
@@ -99,6 +101,8 @@ export class Client {
           body,
           signal: options.signal,
           bodyTimeout: options.bodyTimeout,
+          // Otherwise a DELETE with a body closes its connection, and costs the next request a handshake.
+          reset: false,
         })
         .catch((cause: unknown) => {
           throw new ApiError(0, `cannot reach the API server at ${url.origin}: ${messageOf(cause)}`, { cause });
@@ -175,7 +179,7 @@ export class Client {
 
   create<T extends KubeObject>(resource: Resource<T>, object: T): Promise<T> {
     const path = pathOf(resource, { namespace: object.metadata.namespace });
-    return this.request('POST', path, { body: typed(resource, object) });
+    return this.request('POST', path, { body: typed(resource, object), query: NO_WARNINGS });
   }
 
   /**
@@ -188,7 +192,10 @@ export class Client {
 
   /** Replaces an object or its subresource, and fails with 409 if it has changed since it was read. */
   update<T extends KubeObject>(resource: Resource<T>, object: T, subresource?: string): Promise<T> {
-    return this.request('PUT', pathOf(resource, object.metadata, subresource), { body: typed(resource, object) });
+    return this.request('PUT', pathOf(resource, object.metadata, subresource), {
+      body: typed(resource, object),
+      query: NO_WARNINGS,
+    });
   }
 
   /** A JSON merge patch. Put `metadata.resourceVersion` in it to make it conditional. */
@@ -196,6 +203,7 @@ export class Client {
     return this.request('PATCH', pathOf(resource, name, subresource), {
       body,
       contentType: 'application/merge-patch+json',
+      query: NO_WARNINGS,
     });
   }
 
@@ -218,7 +226,12 @@ export class Client {
     gracePeriodSeconds?: number,
   ): Promise<T | undefined> {
     const body = { preconditions: { uid: name.uid }, gracePeriodSeconds };
-    const answer = await unlessStatus([404, 409], this.request<T>('DELETE', pathOf(resource, name), { body }));
+    const deleting = this.request<T>('DELETE', pathOf(resource, name), { body });
+    const answer = await unlessStatus(404, deleting).catch(async (error: unknown) => {
+      // A conflict mostly means that a later object has the name, but only a look can tell.
+      if (isStatus(error, 409) && (await this.get(resource, name))?.metadata.uid !== name.uid) return undefined;
+      throw error;
+    });
     return answer?.metadata.finalizers?.length ? answer : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { createSecureContext } from 'node:tls';
-import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { type buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { SECOND } from '../system/duration.ts';
 
 /** How to reach an API server, and as whom. Certificates and keys are PEM. */
@@ -14,7 +14,7 @@ export interface Connection {
   readonly proxyUrl?: string;
   /** Asked before each request, since tokens expire. */
   readonly headers?: () => Promise<Readonly<Record<string, string>>>;
-  /** Set by `sharingSockets`. */
+  /** Opens the sockets, in place of a pool for each client. */
   readonly pool?: (options: Pool.Options) => Dispatcher;
 }
 
@@ -34,11 +34,15 @@ export function sharingSockets(connection: Connection): Connection {
   return { ...connection, pool: (options) => (pool ??= openPool(connection, options)) };
 }
 
+export function tlsOf({ ca, cert, key, servername, insecure }: Connection): buildConnector.BuildOptions {
+  const secureContext = createSecureContext({ ca, cert, key });
+  return { secureContext, servername, rejectUnauthorized: !insecure, timeout: 10 * SECOND };
+}
+
 export function openPool(connection: Connection, options: Pool.Options): Dispatcher {
   if (connection.pool) return connection.pool(options);
-  const { server, ca, cert, key, servername, insecure, proxyUrl } = connection;
-  const secureContext = createSecureContext({ ca, cert, key });
-  const tls = { secureContext, servername, rejectUnauthorized: !insecure, timeout: 10 * SECOND };
+  const { server, proxyUrl } = connection;
+  const tls = tlsOf(connection);
   const kept = { keepAliveTimeout: 60 * SECOND, ...options };
   return proxyUrl
     ? new ProxyAgent({ ...kept, uri: proxyUrl, requestTls: tls })

@@ -12,6 +12,10 @@ export class Store<T extends KubeObject> {
   readonly #indexes = new Map<Index<T>, Map<string, Set<T>>>();
   readonly #listeners: Listener<T>[] = [];
 
+  get size(): number {
+    return this.#objects.size;
+  }
+
   get(key: string): T | undefined {
     return this.#objects.get(key);
   }

@@ -52,8 +52,9 @@ export class WorkQueue {
   }
 
   #fill(): void {
-    for (const key of this.#waiting) {
-      if (this.#state !== 'open' || this.#running.size >= this.#concurrency) return;
+    while (this.#state === 'open' && this.#running.size < this.#concurrency) {
+      const [key] = this.#waiting;
+      if (key === undefined) return;
       this.#waiting.delete(key);
       this.#running.add(key);
       this.#clearTimer(key);

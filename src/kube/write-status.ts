@@ -1,11 +1,21 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject } from '../api/meta.ts';
 import type { Client } from './client.ts';
 import type { Informer } from './informer.ts';
 
-/** Whether two values are the same once sent as JSON, which drops undefined fields. */
+const isComposite = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+
+function equal(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!isComposite(a) || !isComposite(b) || Array.isArray(a) !== Array.isArray(b)) return false;
+  return (
+    Object.keys(a).every((key) => equal(a[key], b[key])) &&
+    Object.keys(b).every((key) => Object.hasOwn(a, key) || b[key] === undefined)
+  );
+}
+
+/** Whether two pieces of plain data are the same once sent as JSON, which drops undefined fields. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(a ?? null)), JSON.parse(JSON.stringify(b ?? null)));
+  return equal(a ?? null, b ?? null);
 }
 
 /** Replaces an object's status if it differs: a write that changes nothing costs as much as a real one. */

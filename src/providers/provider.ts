@@ -14,6 +14,8 @@ export interface Instance {
   /** Why it is not running, in the provider's words. */
   readonly message?: string;
   readonly type: string;
+  readonly region?: string;
+  readonly zone?: string;
 }
 
 /** Makes hosts. Every call is safe to repeat, since the caller may be killed between any two. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { load } from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -12,6 +13,7 @@ import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { createRequest } from '../../src/pki/certificates.ts';
 import { localConfig, TestCluster, testCluster } from '../support/cluster.ts';
 import { blamed, conditionOf, machines, readyNodes } from '../support/machines.ts';
+import { serverUsage, writesBetween } from '../support/server-usage.ts';
 
 describe('the default cluster', () => {
   const cluster = new TestCluster();
@@ -92,6 +94,28 @@ describe('the default cluster', () => {
     const joiner = new Client({ server, ca, headers: bearer(() => token) });
     cluster.clients.push(joiner);
     await expect.poll(() => joiner.list(api.Csrs).catch(({ status }) => status)).toBe(401);
+  });
+
+  test('writes nothing but Leases once it has settled, even when its controllers are woken', async () => {
+    async function writesOver(ms, work) {
+      const before = await serverUsage(client);
+      await work?.();
+      await sleep(ms);
+      return Object.fromEntries(writesBetween(before, await serverUsage(client)));
+    }
+    await expect.poll(() => writesOver(1500)).toEqual({});
+    const touchAll = async () => {
+      for (const kind of [api.Nodes, api.Machines, api.MachineSets, api.MachineConfigPools]) {
+        for (const { metadata } of (await client.list(kind)).items)
+          await client.patch(kind, metadata, { metadata: { annotations: { 'example.test/touched': 'yes' } } });
+      }
+    };
+    expect(await writesOver(1000, touchAll)).toEqual({
+      'PATCH nodes 200': 6,
+      'PATCH machines 200': 6,
+      'PATCH machinesets 200': 1,
+      'PATCH machineconfigpools 200': 2,
+    });
   });
 
   test("a node cannot change another's Node or read Secrets", async () => {

@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ClusterOperators, ConfigMaps, Leases, Namespaces } from '../../src/api/resources.ts';
 import { applyMachine } from '../../src/install/hosts/join.ts';
@@ -153,4 +154,17 @@ test('what the release has applied is not applied again', async () => {
     (id) => id,
   );
   await expect.poll(() => Promise.all(basics.map((entry) => applier.ensure(entry)))).toHaveLength(basics.length);
+});
+
+test('deletions keep their connection', async () => {
+  const namespace = 'kept-alive';
+  await namespaceWith(namespace, ['a', 'b', 'c', 'd', 'e', 'f']);
+  const client = new Client(server.connection, { signal: untilTestEnds().signal });
+  const sockets = new Set();
+  const note = ({ request, socket }) => request.method === 'DELETE' && sockets.add(socket);
+  subscribe('undici:client:sendHeaders', note);
+  onTestFinished(() => unsubscribe('undici:client:sendHeaders', note));
+  for (const name of 'abcdef') await client.delete(ConfigMaps, { namespace, name });
+  // A socket is free a moment after its answer, so two may take turns.
+  expect([1, 2]).toContain(sockets.size);
 });

@@ -94,8 +94,9 @@ test('a Machine whose instance is starting says so, and takes no Node until it r
   await client.create(Nodes, { metadata: { name: 'slow' }, spec: { providerID: 'test:///slow' } });
   provider.change({ providerID: 'test:///slow', message: 'booting' });
   await expect.poll(state).toEqual(['Provisioned', 'False', 'Starting', 'booting']);
-  provider.change({ state: 'running', message: undefined });
+  provider.change({ state: 'running', message: undefined, zone: 'east-1' });
   await expect.poll(state).toEqual(['Running', 'True', undefined, undefined]);
+  expect((await client.get(Machines, metadata)).metadata.labels[Label.zone]).toBe('east-1');
 });
 
 test('a Machine has one token, though the reply to its Secret is lost and its launches fail', async () => {

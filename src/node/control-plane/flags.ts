@@ -130,7 +130,8 @@ export function controllerManagerFlags(config: ControlPlaneConfig, member?: stri
   ]);
   return {
     ...clientFlags('kube-controller-manager'),
-    controllers: '*,tokencleaner',
+    // As in OpenShift, no `ttl`: it rewrites every Node as a cluster grows, for a cache that kubelets do not use.
+    controllers: '*,tokencleaner,-ttl',
     'root-ca-file': 'pki/ca.crt',
     'service-account-private-key-file': `pki/${SERVICE_ACCOUNT_KEY}`,
     'cluster-signing-cert-file': 'pki/ca.crt',

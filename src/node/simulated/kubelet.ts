@@ -11,6 +11,7 @@ import type { JoinConfig } from '../join-config.ts';
 import { updateFollower } from '../update/follower.ts';
 import type { HostReleases } from '../update/host-releases.ts';
 import { obtainCertificate } from './certificates.ts';
+import { multiplexed } from './multiplexed.ts';
 import { nodeLease, nodeStatus } from './node-status.ts';
 import { podRunner, type Workload } from './pods.ts';
 import { simulatedUpdates } from './updatable.ts';
@@ -30,6 +31,7 @@ export interface SimulatedHost {
 /**
  * Starts a kubelet that runs no containers, until the signal aborts. Towards the API server it is a real one:
  * it joins with its token, and from then on uses only its own certificate, under the Node authorizer.
+ * It resolves once the cluster has heard from the node and has given it both certificates.
  */
 export async function startSimulatedKubelet(
   { config, disk, rebooted, workload, releases, log }: SimulatedHost,
@@ -47,17 +49,17 @@ export async function startSimulatedKubelet(
     });
 
   const credentials = await scoped(signal, undefined, (joining) =>
-    obtain('client', new Client({ server, ca, headers: bearer(() => config.token) }, { signal: joining })),
+    obtain('client', new Client(multiplexed({ server, ca, headers: bearer(() => config.token) }), { signal: joining })),
   );
-  const client = new Client({ server, ca, ...credentials }, { signal });
+  const client = new Client(multiplexed({ server, ca, ...credentials }), { signal });
   const environment = { client, cache: new Cache(client, signal), log, signal };
   const updates = await simulatedUpdates(config, disk, releases, signal);
   const controllers = [
     nodeStatus(config, rebooted, updates),
-    nodeLease(config),
     podRunner(config, workload),
     updateFollower(config.nodeName, updates),
   ];
   for (const controller of controllers) runController(controller, environment);
+  await new Promise<void>((resolve) => runController(nodeLease(config, resolve), environment));
   await obtain('serving', client);
 }

@@ -65,6 +65,8 @@ function newNode(config: JoinConfig, identity: Identity, annotations: Labels): N
     'kubernetes.io/hostname': name,
     'kubernetes.io/os': 'linux',
     'kubernetes.io/arch': 'amd64',
+    'beta.kubernetes.io/os': 'linux',
+    'beta.kubernetes.io/arch': 'amd64',
     ...config.labels,
   };
   return {
@@ -112,7 +114,7 @@ export function nodeStatus(config: JoinConfig, rebooted: boolean, host: Simulate
 }
 
 /** Renews the Node's Lease, by which the cluster knows that it is alive. */
-export function nodeLease({ nodeName: name }: JoinConfig): Controller {
+export function nodeLease({ nodeName: name }: JoinConfig, onRenewal: () => void): Controller {
   return {
     name: `Lease ${name}`,
     setup: ({ client, cache, watch }) => {
@@ -130,6 +132,7 @@ export function nodeLease({ nodeName: name }: JoinConfig): Controller {
             },
             spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime(Date.now()) },
           });
+          onRenewal();
           due = Date.now() + (LEASE_SECONDS / 4) * SECOND;
         }
         return { after: due - Date.now() };

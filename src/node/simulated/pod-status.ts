@@ -22,7 +22,15 @@ export function simulatedStatus(pod: Pod, { hostIPs, podIPs, failure, now }: Pla
   const running = !finished && failure === undefined;
 
   const container = ({ name, image }: Container, done: boolean): ContainerStatus => {
-    const base = { name, image, imageID: '', restartCount: 0, ready: running, started: running && !done };
+    const base = {
+      name,
+      image,
+      imageID: '',
+      restartCount: 0,
+      lastState: {},
+      ready: running,
+      started: running && !done,
+    };
     if (done)
       return { ...base, state: { terminated: { exitCode: 0, reason: 'Completed', startedAt, finishedAt: startedAt } } };
     return {
@@ -39,7 +47,7 @@ export function simulatedStatus(pod: Pod, { hostIPs, podIPs, failure, now }: Pla
     ContainersReady: running,
     Ready: running && gatesOpen,
   };
-  // The server writes the probe time as null, so we do too, or no status would ever compare equal.
+  // The server writes the probe time as null and the last state as empty, so we do too, or no status would ever compare equal.
   const conditions = Object.entries(states).map(([type, value]) => ({
     type,
     status: statusOf(value),

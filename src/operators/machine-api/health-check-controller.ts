@@ -7,7 +7,7 @@ import { matches } from '../../api/selector.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { writeStatus } from '../../kube/write-status.ts';
-import { pause } from '../../system/waiting.ts';
+import { rest } from '../runtime/rest.ts';
 import { ailmentOf, unhealthyLimit } from './health-check-rules.ts';
 import { machinesOf } from './join-tokens.ts';
 import { met, unmet } from './machine-pass.ts';
@@ -28,7 +28,7 @@ function permission(check: MachineHealthCheck, unhealthy: readonly Machine[], to
 export const healthCheckController: Controller = {
   name: 'MachineHealthCheck',
   setup: (context) => {
-    const { client, cache, watch, signal } = context;
+    const { client, cache, watch } = context;
     const checks = watch(cache.informer(MachineHealthChecks, { namespace: MACHINE_NAMESPACE }));
     const all = (): string[] => checks.list().map(({ metadata }) => keyOf(metadata));
     const machines = watch(machinesOf(cache), all);
@@ -73,7 +73,7 @@ export const healthCheckController: Controller = {
       const due = allowed.status === 'True' ? ailing.filter(({ dueAt }) => dueAt <= now) : [];
       for (const { machine, why } of due) await remediate(machine, why);
 
-      await pause(targets.length / 10, signal);
+      await rest(context);
       const next = Math.min(...ailing.map(({ dueAt }) => dueAt).filter((dueAt) => dueAt > now));
       return next < Infinity ? { after: next - Date.now() } : undefined;
     };

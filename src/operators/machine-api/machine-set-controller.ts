@@ -5,14 +5,17 @@ import { MachineSets, Nodes } from '../../api/resources.ts';
 import { matches } from '../../api/selector.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { writeStatus } from '../../kube/write-status.ts';
+import { SECOND } from '../../system/duration.ts';
 import { pause } from '../../system/waiting.ts';
 import { machinesOf } from './join-tokens.ts';
 import { machinesByNode } from './link.ts';
-import { deletionOrder, invalidity, setStatus } from './machine-set-rules.ts';
+import { deletionOrder, invalidity, isPartWay, setStatus } from './machine-set-rules.ts';
 import { MemberWriter } from './machine-set-writer.ts';
 
 /** A pass makes or removes this many Machines at most, so that it soon sees a change of mind. */
 const BATCH = 200;
+/** While Machines become Ready one after another, their count is written this often. */
+const PROGRESS_PERIOD = SECOND;
 
 /** A Machine that is being deleted is no member, so its replacement starts at once. */
 function isMember(set: MachineSet, machine: Machine): boolean {
@@ -53,15 +56,28 @@ export const machineSetController: Controller = {
       else await writer.create(set, count, unusedNames);
     }
 
+    const reportedAt = new Map<string, number>();
+
+    /** Writes the set's status, and says how long until it must be looked at again, if it must. */
+    async function report(key: string, set: MachineSet, members: readonly Machine[]): Promise<number | undefined> {
+      const { status, after } = setStatus(set, members, (name) => nodes.get(name), Date.now());
+      const early = (reportedAt.get(key) ?? 0) + PROGRESS_PERIOD - Date.now();
+      if (early > 0 && isPartWay(set.status, status)) return early;
+      if ((await writeStatus(client, sets, set, status)) !== set) reportedAt.set(key, Date.now());
+      return after;
+    }
+
     return async (key) => {
       const set = sets.get(key);
-      if (!set) return undefined;
+      if (!set) {
+        reportedAt.delete(key);
+        return undefined;
+      }
       if (!set.metadata.deletionTimestamp && invalidity(set) === undefined) await scale(set);
       const members = membersOf(set);
-      const { status, after } = setStatus(set, members, (name) => nodes.get(name), Date.now());
-      await writeStatus(client, sets, set, status);
-      // Every Machine's every step lands here; resting in step with the set's size keeps the cost of each one flat.
-      if (members.length === set.spec?.replicas) await pause(members.length / 10, signal);
+      const after = await report(key, set, members);
+      // Every Machine's every step lands here; resting in step with their number keeps the cost of each one flat.
+      if (members.length === set.spec?.replicas) await pause(machines.size / 10, signal);
       return after === undefined ? undefined : { after };
     };
   },

@@ -69,3 +69,12 @@ export function setStatus(
   };
   return { status, after: pending.length > 0 ? Math.min(...pending) - now : undefined };
 }
+
+/** Whether all that is new is that more Machines are Ready, though not yet all. */
+export function isPartWay(
+  before: Status | undefined,
+  { replicas, observedGeneration, readyReplicas = 0 }: Status,
+): boolean {
+  if (before?.observedGeneration !== observedGeneration || before?.replicas !== replicas) return false;
+  return readyReplicas > (before?.readyReplicas ?? 0) && readyReplicas !== replicas;
+}

@@ -4,7 +4,6 @@ import { snapshotOf } from '../../evidence/objects/snapshot-of.ts';
 import { judge } from '../../health/judge.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { SECOND } from '../../system/duration.ts';
-import { pause } from '../../system/waiting.ts';
 import { type Check, type Operator, working } from '../runtime/operator.ts';
 import { healthCheckController } from './health-check-controller.ts';
 import { joinTokenController, machinesOf } from './join-tokens.ts';
@@ -17,16 +16,13 @@ export const MACHINE_API = 'machine-api';
 /** Asks the health rules about the machines, so that the operator and the installer can never disagree. */
 const machinesCheck: Check = {
   name: 'Machines',
-  setup: ({ cache, watch, signal }) => {
+  setup: ({ cache, watch }) => {
     const machines = watch(machinesOf(cache));
     const sets = watch(cache.informer(MachineSets, { namespace: MACHINE_NAMESPACE }));
     const nodes = watch(cache.informer(Nodes));
     const csrs = watch(cache.informer(Csrs));
     return async () => {
-      const count = machines.list().length;
-      if (count === 0 && sets.list().length === 0) return working('NoMachines', 'No Machine or MachineSet exists');
-      // Gathers a burst of changes, for longer in a large cluster, into one judgement and one write.
-      await pause(50 + count / 2, signal);
+      if (machines.size === 0 && sets.size === 0) return working('NoMachines', 'No Machine or MachineSet exists');
       const snapshot = snapshotOf([
         [Machines, machines.list()],
         [MachineSets, sets.list()],

@@ -1,6 +1,7 @@
 import type { Condition } from '../../api/conditions.ts';
 import type { Machine } from '../../api/machine.ts';
 import { isProvisioned } from '../../api/machine-state.ts';
+import { controllerOf } from '../../api/meta.ts';
 import { Annotation, Label } from '../../api/names.ts';
 import { Nodes } from '../../api/resources.ts';
 import { recordEvent } from '../../kube/events.ts';
@@ -54,22 +55,23 @@ async function fail(
   recordEvent(context, machine, { type: 'Warning', reason: errorReason ?? reason, message: errorMessage });
 }
 
-/** Puts the instance's ID, type and state where `oc get machines` shows them. */
-async function describe(
-  context: MachineContext,
-  machine: Machine,
-  { providerID, type, state }: Instance,
-): Promise<Machine> {
-  const { labels, annotations } = machine.metadata;
-  const current =
-    (providerID === undefined || machine.spec?.providerID === providerID) &&
-    labels?.[Label.instanceType] === type &&
-    annotations?.[Annotation.instanceState] === state;
-  if (current) return machine;
-  return amend(context, machine, {
-    metadata: { labels: { [Label.instanceType]: type }, annotations: { [Annotation.instanceState]: state } },
-    spec: { providerID },
-  });
+/** Puts the instance's ID, type, place and state where `oc get machines` shows them. */
+async function describe(context: MachineContext, machine: Machine, instance: Instance): Promise<Machine> {
+  const { metadata, spec, status } = machine;
+  const { providerID, type, region, zone, state } = instance;
+  const labels = { [Label.instanceType]: type, [Label.region]: region, [Label.zone]: zone };
+  const annotations = { [Annotation.instanceState]: state };
+  if (holds(spec, { providerID }) && holds(metadata.labels, labels) && holds(metadata.annotations, annotations))
+    return machine;
+  // Only its set has written a set's new Machine, so the record of who owns which field says nothing. Once that is
+  // cleared, the server keeps none until somebody applies, and each later write costs it a third less.
+  const managedFields = metadata.generateName && controllerOf(machine) && !status ? [{}] : undefined;
+  return amend(context, machine, { metadata: { labels, annotations, managedFields }, spec: { providerID } });
+}
+
+/** Whether each value that is known is there already. */
+function holds(actual: Record<string, unknown> | undefined, known: Record<string, string | undefined>): boolean {
+  return Object.entries(known).every(([key, value]) => value === undefined || actual?.[key] === value);
 }
 
 function readiness({ state, message }: Instance): Condition {

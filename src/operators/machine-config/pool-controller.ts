@@ -5,6 +5,7 @@ import { Label } from '../../api/names.ts';
 import { annotationOf, Config } from '../../api/node-updates.ts';
 import { MachineConfigPools, MachineConfigs, Nodes } from '../../api/resources.ts';
 import { type AnnotationChanges, annotate } from '../../kube/annotate.ts';
+import { unlessStatus } from '../../kube/api-error.ts';
 import type { Controller } from '../../kube/controller.ts';
 import { sameJson, writeStatus } from '../../kube/write-status.ts';
 import { filesOf, readIgnition } from '../../node/update/ignition.ts';
@@ -89,7 +90,10 @@ export function poolController(installed: Release, supply: ReleaseSupply | undef
         const first = proven ?? configs.get(target);
         if (!first) return;
         const newcomers = members.filter((node) => !annotationOf(node, Config.desired));
-        await pMap(newcomers, (node) => annotate(client, nodes, node, firstConfig(node, first)), { concurrency: 8 });
+        // Others write to a new Node too. One that has changed is left to the pass that its change brings about.
+        const welcome = (node: Node): Promise<unknown> =>
+          unlessStatus(409, annotate(client, nodes, node, firstConfig(node, first)));
+        await pMap(newcomers, welcome, { concurrency: 8 });
         const next = spec?.paused ? [] : nextNodes(members, target, limits);
         await pMap(next, (node) => annotate(client, nodes, node, aimAt(target)), { concurrency: 8 });
       }

@@ -1,6 +1,7 @@
 import { type Condition, statusOf } from '../../api/conditions.ts';
 import { type Controller, type ControllerState, type Environment, runController } from '../../kube/controller.ts';
 import type { Assessment, Check, Finding } from './operator.ts';
+import { rest } from './rest.ts';
 
 /** A running controller or check, as its operator's status sees it. */
 export interface Member {
@@ -43,6 +44,7 @@ export function startCheck({ name, setup }: Check, environment: Environment, onC
       return async () => {
         latest = await assess();
         onChange();
+        await rest(context);
         return latest.after === undefined ? undefined : { after: latest.after };
       };
     },

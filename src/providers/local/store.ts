@@ -1,9 +1,9 @@
-import { mkdirSync, watch } from 'node:fs';
+import { mkdirSync, readFileSync, watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Release } from '../../release/releases.ts';
 import pMap from 'p-map';
-import { listFolder, readJson, writeJson } from '../../system/files.ts';
+import { listFolder, readJson, unlessMissing, writeJson } from '../../system/files.ts';
 import type { Instance } from '../provider.ts';
 import type { LocalInstance, LocalPlatform } from './driver.ts';
 
@@ -39,8 +39,9 @@ class Records<T> {
     this.#dir = dir;
   }
 
+  /** Every pass over a Machine reads one of these small files, which costs ten times as much through the thread pool. */
   get(name: string): Promise<T | undefined> {
-    return readJson(this.#file(name));
+    return unlessMissing(new Promise<T>((resolve) => resolve(JSON.parse(readFileSync(this.#file(name), 'utf8')) as T)));
   }
 
   set(name: string, value: T): Promise<void> {
