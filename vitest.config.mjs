@@ -16,7 +16,8 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-      ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser'].map(heavy),
+      ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser', 'faults'].map(heavy),
+      { test: { ...heavy('sweep').test, include: ['test/faults/sweep.ts'] } },
       { test: { ...heavy('openstack').test, globalSetup: 'test/openstack/bed/control.ts' } },
     ],
   },

@@ -1,4 +1,5 @@
-// The operators' memory while machines come and go, on a simulated cluster. MINUTES sets how long, an hour by default.
+// The operators' memory while machines come and go, on a simulated cluster.
+// MINUTES sets how long, an hour by default, and STEP the seconds from one change to the next.
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,7 +11,8 @@ import { ENTRY } from './measure.mjs';
 
 const MINUTE = 60_000;
 const DURATION = Number(process.env.MINUTES ?? 60) * MINUTE;
-const STEP = 5000;
+const STEP = Number(process.env.STEP ?? 15) * 1000;
+const SCRAPES_A_STEP = 5;
 /** The first is left out of the slope: in it code is compiled, and the heap finds its size. */
 const WINDOWS = 6;
 const MACHINE_API = '/apis/machine.openshift.io/v1beta1/namespaces/openshift-machine-api';
@@ -69,6 +71,12 @@ async function scrape(dir) {
   return (name) => Number(new RegExp(`^${name} (.+)`, 'm').exec(text)[1]);
 }
 
+async function scrapeForAStep(dir) {
+  const samples = [];
+  while (samples.length < SCRAPES_A_STEP) samples.push(await sleep(STEP / SCRAPES_A_STEP).then(() => scrape(dir)));
+  return samples;
+}
+
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** By least squares, for each step from one value to the next. */
@@ -86,8 +94,8 @@ async function measure(dir) {
   for (let window = 1; window <= WINDOWS; window++) {
     const samples = [];
     for (const end = Date.now() + DURATION / WINDOWS; Date.now() < end; ) {
-      await Promise.all([churn.next(), sleep(STEP)]);
-      samples.push(await scrape(dir));
+      const [, scraped] = await Promise.all([churn.next(), scrapeForAStep(dir)]);
+      samples.push(...scraped);
     }
     const last = samples.at(-1);
     if (last('process_start_time_seconds') !== started) throw new Error('the operators were restarted');

@@ -2,8 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { PlatformStore } from '../providers/local/store.ts';
-import { SlipwayError } from '../system/errors.ts';
+import { hasCode, SlipwayError } from '../system/errors.ts';
 import { readJson, writeJson } from '../system/files.ts';
+import { fullDisk } from '../system/full-disk.ts';
 import { tryLock } from '../system/lock.ts';
 import { shellWord } from '../system/text.ts';
 import type { Host } from './hosts/host.ts';
@@ -146,6 +147,8 @@ export class ClusterDirectory {
       });
     try {
       return await work();
+    } catch (error) {
+      throw (hasCode(error, 'ENOSPC') && (await fullDisk(this.path))) || error;
     } finally {
       unlock();
     }

@@ -3,6 +3,7 @@ import type { Connection } from '../kube/connection.ts';
 import { AgentClient, type MasterStatus } from '../node/control-plane/agent-client.ts';
 import { masterAddresses as localMasters } from '../providers/local/addressing.ts';
 import { messageOf } from '../system/errors.ts';
+import { fullDisk } from '../system/full-disk.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { ClusterDirectory, isLocal } from './directory.ts';
 import { masterAddresses } from './manifests.ts';
@@ -53,7 +54,11 @@ export async function askAgents({ client, hosts }: MasterAgents): Promise<Testim
 
 /** If the best connected master does not reach a majority, none does, so its view of the members is the evidence. */
 export async function readAgents(path: string, admin: Connection, sink: EvidenceSink): Promise<void> {
-  const agents = await masterAgents(new ClusterDirectory(path), admin, new AbortController().signal);
+  const dir = new ClusterDirectory(path);
+  const record = await dir.read();
+  const full = record && isLocal(record) && (await fullDisk(dir.path));
+  if (full) sink.text(`level=fatal msg=${full.message}`, dir.path);
+  const agents = await masterAgents(dir, admin, new AbortController().signal);
   const { witnesses, silences } = await askAgents(agents);
   const [best] = witnesses;
   const voters = best?.status.members.filter(({ learner }) => !learner) ?? [];

@@ -5,6 +5,7 @@ import { hostFailures } from '../providers/local/real/host-logs.ts';
 import { SECOND } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { readText } from '../system/files.ts';
+import { fullDisk } from '../system/full-disk.ts';
 import { type Daemon, findDaemons, isRunning } from '../system/processes.ts';
 import { pause, scoped } from '../system/waiting.ts';
 import { type ClusterDirectory, type ClusterRecord, isLocal } from './directory.ts';
@@ -65,7 +66,7 @@ export function watchingPlatform<T>(
       for (await pause(SECOND, signal); !signal.aborted; await pause(SECOND / 4, signal)) {
         if (!daemon || !isRunning(daemon)) daemon = findDaemons(dir.owner(record)).get(PLATFORM_DAEMON);
         if (!daemon && Date.now() - started > START_ALLOWANCE) await refuseStopped(dir, record);
-        const trouble = daemon && (await processTrouble(dir, record));
+        const trouble = (await fullDisk(dir.path)) ?? (daemon && (await processTrouble(dir, record)));
         if (trouble) throw trouble;
       }
       return working;

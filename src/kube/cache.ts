@@ -1,21 +1,12 @@
 import type { KubeObject, Resource } from '../api/meta.ts';
-import { SECOND } from '../system/duration.ts';
-import { backoff, pause } from '../system/waiting.ts';
-import { unlessStatus } from './api-error.ts';
-import { type Client, pathOf, type Scope } from './client.ts';
+import type { Client, Scope } from './client.ts';
 import { Informer } from './informer.ts';
-
-/** Whether the API server lets a client read what an informer of another client's holds. */
-export interface Permit {
-  readonly resource: Resource;
-  granted: boolean;
-  error?: unknown;
-}
+import { type Permit, Permits } from './permits.ts';
 
 /** What a cache has in common with those that are made `through` it. */
 class Shared {
   readonly informers = new Map<string, unknown>();
-  readonly permits = new Map<Client, Map<string, Permit>>();
+  readonly permits = new Map<Client, Permits>();
   readonly listeners = new Set<() => void>();
   readonly owner: Client;
 
@@ -50,7 +41,7 @@ export class Cache {
 
   informer<T extends KubeObject>(resource: Resource<T>, scope: Scope = {}): Informer<T> {
     const { owner, informers, notify } = this.#shared;
-    if (this.#client !== owner) this.#needed.add(this.#permit(resource, scope));
+    if (this.#client !== owner) this.#needed.add(this.#permits().for(resource, scope));
     let informer = this.running(resource, scope);
     if (!informer) {
       informer = new Informer(owner, resource, scope);
@@ -83,33 +74,10 @@ export class Cache {
     this.#shared.listeners.add(listener);
   }
 
-  #permit(resource: Resource, { namespace, fieldSelector }: Scope): Permit {
-    const { permits } = this.#shared;
-    const own = permits.get(this.#client) ?? new Map<string, Permit>();
+  #permits(): Permits {
+    const { permits, notify } = this.#shared;
+    const own = permits.get(this.#client) ?? new Permits(this.#client, this.#signal, notify);
     permits.set(this.#client, own);
-    // Labels play no part in authorization, and selecting by them would make the server read every object.
-    const scope = { namespace, fieldSelector };
-    let permit = own.get(idOf(resource, scope));
-    if (!permit) {
-      permit = { resource, granted: false };
-      own.set(idOf(resource, scope), permit);
-      void this.#obtain(permit, scope);
-    }
-    return permit;
-  }
-
-  /** Lists one object as the reader, until that works. The server authorizes before it says that it lacks a kind. */
-  async #obtain(permit: Permit, { namespace, fieldSelector }: Scope): Promise<void> {
-    const path = pathOf(permit.resource, { namespace });
-    for (let failures = 1; !permit.granted && !this.#signal.aborted; failures++) {
-      try {
-        await unlessStatus(404, this.#client.text(path, { query: { fieldSelector, limit: 1 } }));
-        permit.granted = true;
-      } catch (error) {
-        permit.error = error;
-      }
-      this.#shared.notify();
-      if (!permit.granted) await pause(backoff(failures, 25, 5 * SECOND), this.#signal);
-    }
+    return own;
   }
 }

@@ -4,9 +4,10 @@ import { messageOf } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { backoff } from '../system/waiting.ts';
 import { isStatus } from './api-error.ts';
-import type { Cache, Permit } from './cache.ts';
+import type { Cache } from './cache.ts';
 import type { Client } from './client.ts';
 import type { Informer } from './informer.ts';
+import type { Permit } from './permits.ts';
 import { WorkQueue } from './work-queue.ts';
 
 /** Done until something changes, or to be run again after a delay. To fail, throw. */
@@ -123,7 +124,7 @@ export function runController(
     waitingFor: () => [...cache.withheld(), ...informers.filter(({ synced }) => !synced)].map(describe)[0],
     brokenWatches,
     errors: () => [...brokenWatches(), ...[...failures.values()].flatMap(({ message }) => message ?? [])],
-    depth: () => 0,
+    depth: () => queue.depth,
     busyFor: () => {
       const [oldest] = running.values();
       return oldest === undefined ? 0 : performance.now() - oldest;

@@ -1,6 +1,8 @@
+import pRetry from 'p-retry';
 import { customResourceDefinitions } from '../api/crds.ts';
 import { MACHINE_NAMESPACE, OPERATOR_LEASE, RELEASE_IMAGE_PREFIX } from '../api/names.ts';
 import { ClusterVersions, Crds, Deployments, Namespaces } from '../api/resources.ts';
+import { isStatus } from '../kube/api-error.ts';
 import type { Client } from '../kube/client.ts';
 import { SlipwayError } from '../system/errors.ts';
 import { MANAGED, wanted } from './runtime/keep-applied.ts';
@@ -23,6 +25,15 @@ export async function refuseOpenShift(client: Client): Promise<void> {
   );
 }
 
+/** No controller retries a step of the start, so this outlasts a hiccup of a second or two. An outage is an error. */
+export function despiteHiccups<T>(step: () => Promise<T>): Promise<T> {
+  return pRetry(step, {
+    retries: 6,
+    minTimeout: 25,
+    shouldRetry: ({ error }) => isStatus(error, 0, 409, 500, 503, 504),
+  });
+}
+
 /** Creates the object if it is missing, and says whether it is ours to keep. One that somebody else made is left as it is. */
 async function adopt(client: Client, { resource, object }: Wanted): Promise<boolean> {
   const existing = await client.get(resource, object.metadata);
@@ -32,10 +43,10 @@ async function adopt(client: Client, { resource, object }: Wanted): Promise<bool
 
 /** Makes what the controllers need before they can start, and gives the part of it that belongs to the release. */
 export async function prepareCluster(client: Client): Promise<Wanted[]> {
-  await refuseOpenShift(client);
+  await despiteHiccups(() => refuseOpenShift(client));
   const crds = customResourceDefinitions().map(({ metadata, spec }) => wanted(Crds, metadata, { spec }));
   const namespaces = [OPERATOR_LEASE.namespace, MACHINE_NAMESPACE].map((name) => wanted(Namespaces, { name }));
   const basics = [...crds, ...namespaces];
-  const ours = await Promise.all(basics.map((entry) => adopt(client, entry)));
+  const ours = await Promise.all(basics.map((entry) => despiteHiccups(() => adopt(client, entry))));
   return basics.filter((_, index) => ours[index]);
 }

@@ -25,7 +25,7 @@ import { MACHINE_API, machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { machineConfigOperator } from './machine-config/operator.ts';
 import { nodeServiceOperators } from './node-services/operators.ts';
-import { prepareCluster } from './prepare.ts';
+import { despiteHiccups, prepareCluster } from './prepare.ts';
 import { asOperator, type Grantee, keepGranted } from './runtime/grants.ts';
 import type { Operator, Wanted } from './runtime/operator.ts';
 import { runOperator, withOwnStatus } from './runtime/run-operator.ts';
@@ -151,7 +151,7 @@ export async function runOperators(options: OperatorOptions, signal: AbortSignal
     const client = new Client(connection, { signal: scope });
     if (supervised) {
       await untilAnswering(client, scope, SERVING);
-      await releaseLease(client, OPERATOR_LEASE, `${candidate}_`);
+      await despiteHiccups(() => releaseLease(client, OPERATOR_LEASE, `${candidate}_`));
     }
     return prepareCluster(client);
   });

@@ -82,7 +82,7 @@ describe('the default cluster', () => {
     }
     const sockets = (await execa('ss', ['-ltnpH'])).stdout.split('\n');
     const ours = sockets.filter((line) => cluster.processes().some(({ pid }) => line.includes(`pid=${pid},`)));
-    expect(ours.map((line) => line.split(/\s+/)[3].replace(/:\d+$/, ''))).toEqual(['127.0.0.1', '127.0.0.1']);
+    expect(ours.map((line) => line.split(/\s+/)[3].replace(/:\d+$/, ''))).toEqual(Array(3).fill('127.0.0.1'));
   });
 
   test('a join token ends once its machine has joined', async () => {

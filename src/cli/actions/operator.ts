@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { pino } from 'pino';
 import { ClusterDirectory, isLocal } from '../../install/directory.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { runOperators } from '../../operators/run.ts';
@@ -12,6 +11,7 @@ import { PlatformStore } from '../../providers/local/store.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
 import { writeJson } from '../../system/files.ts';
 import { scoped } from '../../system/waiting.ts';
+import { daemonLog } from '../../system/daemon-log.ts';
 import { interruption } from '../interrupt.ts';
 import { connectTo, type TargetOptions } from '../target.ts';
 
@@ -50,7 +50,7 @@ async function connectionOf({ supervised, ...target }: Options): Promise<Connect
 export async function operator(options: Options): Promise<void> {
   const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const supervised = options.supervised !== undefined;
-  const [log, vitals] = [pino(), new Vitals()];
+  const [log, vitals] = [daemonLog(), new Vitals()];
   await scoped(interruption(), undefined, async (signal, end) => {
     const target = await serveVitals(vitals, options.metricsAddress, signal);
     log.info(`serving /metrics, /healthz and /readyz at http://${target}`);
