@@ -18,7 +18,15 @@ export default defineConfig({
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser', 'faults'].map(heavy),
       { test: { ...heavy('sweep').test, include: ['test/faults/sweep.ts'] } },
-      { test: { ...heavy('openstack').test, globalSetup: 'test/openstack/bed/control.ts' } },
+      // Its one cluster mostly waits, so the tests of the services' APIs run beside it.
+      {
+        test: {
+          ...heavy('openstack').test,
+          fileParallelism: true,
+          maxWorkers: 2,
+          globalSetup: 'test/openstack/bed/control.ts',
+        },
+      },
     ],
   },
 });

@@ -1,12 +1,11 @@
 // Whole clusters on the test bed's OpenStack.
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import useBed from '../openstack/bed/control.ts';
 import { labCluster } from '../openstack/lab-cluster.ts';
 import { newProject } from '../openstack/project.ts';
 
 const LONG = 900_000;
-const SLOWLY = { timeout: 180_000, interval: 1000 };
+const SLOWLY = { timeout: 90_000, interval: 1000 };
 
 let stopBed;
 beforeAll(async () => {
@@ -33,7 +32,7 @@ test(
         network: { name: `${await cluster.infraID()}-openshift` },
       });
     const before = await project.inventory();
-    await cluster.succeed('create', 'cluster', '--timeout', '10m');
+    await cluster.succeed('create', 'cluster', '--timeout', '4m');
     await cluster.expectWhole(4, 3);
 
     const first = (await project.servers()).find(({ name }) => name.endsWith('master-0'));
@@ -49,7 +48,7 @@ test(
 );
 
 test(
-  "on the user's subnet, Nova's refusals reach the report, and a restore keeps the worker",
+  "on the user's subnet, Nova's refusals reach the report, an update completes, and a restore keeps the workers",
   async () => {
     const project = await newProject();
     const [second, { subnetID }] = [
@@ -62,7 +61,7 @@ test(
       pool: { additionalNetworkIDs: [second.id] },
     });
     const before = await project.inventory();
-    await cluster.succeed('create', 'cluster', '--timeout', '5m');
+    await cluster.succeed('create', 'cluster', '--timeout', '3m', '--release', '1.33.4');
     await cluster.expectWhole(2, 2);
 
     const [{ metadata, spec }] = await cluster.get('machinesets');
@@ -84,15 +83,19 @@ test(
     await cluster.oc('delete', 'machine', 'homeless', 'greedy');
     await cluster.expectWhole(2, 2);
 
-    const ids = async () =>
-      Object.fromEntries(
-        (await project.servers()).map(({ name, id }) => [name.includes('master') ? 'master' : 'worker', id]),
-      );
-    const [old, backup] = [await ids(), join(cluster.dir, 'saved')];
-    await cluster.succeed('backup', '--dest', backup);
-    await cluster.succeed('restore', backup, '--yes');
-    await cluster.expectWhole(2, 2);
-    expect(await ids()).toEqual({ master: expect.not.stringContaining(old.master), worker: old.worker });
+    await cluster.succeed('upgrade', '--to', '1.34.3', '--timeout', '3m');
+    await cluster.oc('scale', 'machineset', metadata.name, '--replicas=2');
+    await cluster.succeed('wait-for', 'install-complete', '--workers', '2', '--timeout', '2m');
+    expect((await cluster.get('nodes')).map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(
+      Array(3).fill(expect.stringContaining('1.34.3')),
+    );
+
+    const old = (await project.servers()).map(({ id }) => id);
+    await cluster.succeed('backup');
+    await cluster.succeed('restore', '--yes', '--timeout', '3m');
+    await cluster.expectWhole(3, 2);
+    const fresh = (await project.servers()).filter(({ id }) => !old.includes(id));
+    expect(fresh.map(({ name }) => name)).toEqual([`${await cluster.infraID()}-master-0`]);
     await cluster.succeed('destroy', 'cluster', '--yes');
     expect(await project.inventory()).toEqual(before);
   },

@@ -131,7 +131,7 @@ describe('a cloud that falters', () => {
   const gateway = async (_, pass) => (await pass()) && { status: 504, body: '<html><h1>Gateway Time-out</h1></html>' };
 
   test('a read is tried again', async () => {
-    const { session, front } = await connect({ api_timeout: 3 });
+    const { session, front } = await connect();
     for (const how of [hangUp, gateway]) {
       front.spoil(/flavors/, 1, how);
       expect(await session.list(Flavors)).toHaveLength(4);
@@ -139,11 +139,11 @@ describe('a cloud that falters', () => {
   });
 
   test.each([
-    ['hangs up', hangUp, /no answer from/],
-    ['times out at its gateway', gateway, /: Gateway Time-out \(HTTP 504\)$/],
-    ['stays silent', (_, pass) => pass().then(() => new Promise((end) => setTimeout(end, 3500))), /timed out/],
-  ])('a create is never sent twice when it %s', async (name, how, message) => {
-    const { session, front } = await connect({ api_timeout: 3 });
+    ['hangs up', hangUp, /no answer from/, 60],
+    ['times out at its gateway', gateway, /: Gateway Time-out \(HTTP 504\)$/, 60],
+    ['stays silent', (_, pass) => pass().then(() => new Promise((end) => setTimeout(end, 3500))), /timed out/, 3],
+  ])('a create is never sent twice when it %s', async (name, how, message, api_timeout) => {
+    const { session, front } = await connect({ api_timeout });
     front.spoil(/POST neutron/, 1, how);
     await expect(session.create(Networks, { name })).rejects.toThrow(message);
     expect(front.writes).toHaveLength(1);

@@ -43,6 +43,26 @@ test('an install that is killed and run again ends with every Machine Running on
   ).toContain(PASSWORD);
 }, 300_000);
 
+test('the masters give the release neither to a stranger nor for the token of a host that has joined', async () => {
+  const [{ floating_ip_address }] = await project.own('floatingips');
+  const { id } = (await project.servers()).find(({ name }) => name.includes('worker'));
+  const { server } = await project.admin.call('nova', 'GET', `servers/${id}`);
+  const [used] = /Authorization: Bearer [\w.]+/.exec(atob(server['OS-EXT-SRV-ATTR:user_data']));
+  for (const header of ['Authorization:', used]) {
+    const flags = [
+      '--silent',
+      '--insecure',
+      '--output',
+      '/dev/null',
+      '--write-out',
+      '%{http_code}',
+      '--header',
+      header,
+    ];
+    expect((await cluster.inside(['curl', ...flags, `https://${floating_ip_address}:6444/bundle`])).stdout).toBe('403');
+  }
+});
+
 test('a server that is deleted behind its back fails its Machine, and a health check replaces that', async () => {
   const [lost] = await workers();
   await project.call('nova', 'DELETE', `servers/${lost.spec.providerID.split('/').at(-1)}`);

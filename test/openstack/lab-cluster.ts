@@ -29,6 +29,7 @@ export function labCluster(project, settings) {
   return {
     dir,
     infraID: async () => (await new ClusterDirectory(dir).read()).infraID,
+    inside,
     slipway,
     oc,
     get,

@@ -45,7 +45,7 @@ test("the primary address is the machine network's, though it comes last and ano
     availabilityZone: 'nova',
   });
   const provider = await site.open();
-  const { addresses, type, providerID } = await provider.find(await settled(provider, machine));
+  const { addresses, type, providerID, region, zone } = await provider.find(await settled(provider, machine));
 
   const ports = await portsOf('tangled');
   const ips = ports.map(({ fixed_ips }) => fixed_ips[0].ip_address);
@@ -68,7 +68,7 @@ test("the primary address is the machine network's, though it comes last and ano
     config_drive: 'True',
     tags: expect.arrayContaining(['team=a']),
   });
-  expect([providerID, type]).toEqual([`openstack:///${server.id}`, 'Large-8-CPU']);
+  expect([providerID, type, region, zone]).toEqual([`openstack:///${server.id}`, 'Large-8-CPU', 'RegionOne', 'nova']);
   expect((await project.serverGroups()).find(({ name }) => name.endsWith('master')).members).toEqual([server.id]);
 });
 
@@ -110,11 +110,18 @@ test('a server that is stopped or deleted behind its back is noticed by one list
     })
     .toEqual([]);
 
+  // A Machine of its name whose own server is gone has no claim to this one.
+  const providerID = 'openstack:///00000000-0000-4000-8000-000000000000';
+  expect(await (await site.open(front)).delete({ ...machine, spec: { providerID } })).toBe(true);
+  expect(await ofMachine('watched')).toEqual(['ports watched-0', 'servers watched']);
+
   await project.call('nova', 'PUT', path, { server: { name: 'renamed' } });
   await project.call('nova', 'POST', `${path}/action`, { 'os-stop': null });
-  await expect.poll(() => provider.find(machine)).toMatchObject({ state: 'stopped', message: /SHUTOFF/ });
+  await expect
+    .poll(() => provider.find(machine))
+    .toMatchObject({ state: 'stopped', message: expect.stringContaining('SHUTOFF') });
 
-  // A copy of the Machine under another name has no claim to the server.
+  // Nor has a copy of the Machine under another name.
   expect(await provider.delete({ ...machine, metadata: { name: 'copy' } })).toBe(true);
   heard.length = 0;
   await project.call('nova', 'DELETE', path);

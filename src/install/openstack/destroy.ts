@@ -3,6 +3,7 @@ import { CloudError } from '../../providers/openstack/http.ts';
 import {
   type Collection,
   FloatingIPs,
+  isBeingDeleted,
   Networks,
   Ports,
   type Resource,
@@ -76,9 +77,12 @@ async function removeServers(holdings: Holdings, signal: AbortSignal): Promise<v
     }
     if (round === 1) holdings.log.info(`Deleting ${servers.length} server(s)`);
     const sweep = new Sweep(holdings);
-    await sweep.remove(Servers, servers);
+    await sweep.remove(
+      Servers,
+      servers.filter((server) => !isBeingDeleted(server)),
+    );
     if (sweep.refusals.length === servers.length) throw leftOver(sweep.refusals);
-    await pause(backoff(round, SECOND / 2, 5 * SECOND), signal);
+    await pause(backoff(round, SECOND / 2, 2 * SECOND), signal);
   }
 }
 

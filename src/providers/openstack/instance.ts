@@ -58,5 +58,7 @@ export function instanceOf(site: Site, server: Server, ports: readonly Port[]): 
     state,
     message: state === 'running' ? undefined : printable(`Nova has server ${name} in state ${status}${why}`.trim()),
     type: labelValue(flavor.original_name),
+    region: labelValue(site.region),
+    zone: labelValue(server['OS-EXT-AZ:availability_zone']),
   };
 }

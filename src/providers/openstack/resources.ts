@@ -100,6 +100,7 @@ export const Servers = nova(
     fault: z.object({ message: z.string() }).optional(),
     addresses: z.record(z.string(), z.array(z.object({ addr: z.string(), 'OS-EXT-IPS:type': text }))).default({}),
     'OS-EXT-AZ:availability_zone': text,
+    'OS-EXT-STS:task_state': text,
   }),
 );
 export const Flavors = nova('flavor', named.extend({ vcpus: z.number(), ram: z.number(), disk: z.number() }));
@@ -126,3 +127,7 @@ export type Port = ItemOf<typeof Ports>;
 export type Server = ItemOf<typeof Servers>;
 export type Flavor = ItemOf<typeof Flavors>;
 export type SecurityGroup = ItemOf<typeof SecurityGroups>;
+
+export function isBeingDeleted(server: Server): boolean {
+  return server['OS-EXT-STS:task_state'] === 'deleting' && server.status !== 'ERROR';
+}

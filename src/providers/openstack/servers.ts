@@ -8,7 +8,7 @@ import { instanceOf, serverIdIn } from './instance.ts';
 import { byNameOrID } from './lookup.ts';
 import { clusterTag, isOwnedServer, machineOf, serverMarks } from './ownership.ts';
 import { ensurePorts, planPorts, portsMadeFor } from './ports.ts';
-import { Flavors, Images, Ports, type Server, ServerGroups, Servers } from './resources.ts';
+import { Flavors, Images, isBeingDeleted, Ports, type Server, ServerGroups, Servers } from './resources.ts';
 import { Microversion, type Session } from './session.ts';
 import type { Site } from './site.ts';
 import { type ProviderSpec, readSpec } from './spec.ts';
@@ -125,12 +125,15 @@ export class MachineServers {
   /** Says whether all is gone. The ports go last, so that no running host loses its network. */
   async delete(machine: Machine, id = serverIdIn(machine.spec?.providerID)): Promise<boolean> {
     const session = this.#session;
-    const found = await Promise.all([this.#named(machine), this.#identified(machine, id)]);
-    const servers = new Map(found.flat().map((server) => [server.id, server]));
-    for (const server of servers.values()) await session.delete(Servers, server);
-    if (servers.size > 0) return false;
-    for (const port of await portsMadeFor(session, this.#site, machine.metadata.name))
-      await session.delete(Ports, port);
+    const [own, named] = await Promise.all([this.#identified(machine, id), this.#named(machine)]);
+    const others = named.filter((server) => server.id !== id);
+    // After a restore, a Machine from the backup may share its name with the master that has taken its place.
+    const successors = id === undefined ? [] : others.filter(({ status }) => status !== 'ERROR');
+    const servers = [...own, ...others.filter((server) => !successors.includes(server))];
+    for (const server of servers) if (!isBeingDeleted(server)) await session.delete(Servers, server);
+    if (servers.length > 0) return false;
+    const ports = successors.length > 0 ? [] : await portsMadeFor(session, this.#site, machine.metadata.name);
+    for (const port of ports) await session.delete(Ports, port);
     return true;
   }
 }

@@ -19,6 +19,16 @@ gc.set_threshold(100_000)
 def tune_sqlite():
     import sqlalchemy
 
+    create_engine = sqlalchemy.create_engine
+
+    def create_pooled_engine(url, **options):
+        # By default each transaction would open the file anew, and parse its schema and every statement again.
+        options.update(poolclass=sqlalchemy.pool.QueuePool, pool_use_lifo=True, max_overflow=-1, query_cache_size=10_000)
+        options['connect_args'] = {'check_same_thread': False, 'cached_statements': 2000}
+        return create_engine(url, **options)
+
+    sqlalchemy.create_engine = create_pooled_engine
+
     @sqlalchemy.event.listens_for(sqlalchemy.engine.Engine, 'connect')
     def never_flush(connection, _):
         connection.execute('PRAGMA synchronous=OFF')
@@ -124,7 +134,12 @@ def glance():
 
 def neutron():
     from neutron.cmd.eventlet.server import main
+    from sqlalchemy.orm import RelationshipProperty, strategies
+
+    # It loads the same rows at a fraction of the cost.
+    RelationshipProperty.strategy_for(lazy='subquery')(strategies.SelectInLoader)
     from neutron import service
+    from neutron.plugins.ml2.ovo_rpc import OVOServerRpcInterface
     from neutron.tests.unit.plugins.ml2.drivers.mechanism_test import TestMechanismDriver as Driver
 
     def create():
@@ -138,7 +153,8 @@ def neutron():
     Driver._check_port_context = Driver.update_port_precommit = lambda *_: None
     Driver.bind_port = lambda _, port: port.set_binding(
         port.segments_to_bind[0]['id'], 'ovs', {'port_filter': True}, status='ACTIVE')
-    # The workers that it would fork only serve agents.
+    # These only serve agents.
+    OVOServerRpcInterface._setup_change_handlers = lambda _: None
     service.start_all_workers = lambda api: api
     prepare_databases(['neutron'], create)
     main()

@@ -100,11 +100,19 @@ test('the address pools hold all of a network but its ends, its gateway and the 
 });
 
 test("addresses come in one order whatever the ports' order, with the machine network's first or not at all", () => {
-  const server = { id: 'i', name: 'a', status: 'ACTIVE', metadata: {}, flavor: { original_name: 's' }, addresses: {} };
+  const server = {
+    id: 'i',
+    name: 'a',
+    status: 'ACTIVE',
+    metadata: {},
+    flavor: { original_name: 's' },
+    addresses: {},
+    'OS-EXT-AZ:availability_zone': 'z',
+  };
   const fixed = fc.record({ subnet_id: fc.uuid(), ip_address: fc.oneof(fc.ipV4(), fc.ipV6()) });
   const addressesOf = (list) =>
     instanceOf(
-      { subnetID: 'own' },
+      { subnetID: 'own', region: 'r' },
       server,
       list.map((one) => ({ fixed_ips: [one] })),
     ).addresses.filter(({ type }) => type === 'InternalIP');
