@@ -10,13 +10,17 @@ export async function timed(work) {
   return (performance.now() - start) / 1000;
 }
 
+export function median(numbers) {
+  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+}
+
 /** The median time of each contender. They take turns, so that a busy moment falls on all of them. */
 export async function sideBySide(rounds, contenders) {
   const times = contenders.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, contender] of contenders.entries()) times[index].push(await contender());
   }
-  return times.map((all) => all.sort((a, b) => a - b)[rounds >> 1]);
+  return times.map(median);
 }
 
 export function compare(work, [ours, theirs], peer, target) {

@@ -5,7 +5,7 @@ const ALL = [
   'diagnose',
   'ci-search',
   'console',
-  'upgrade',
+  'kubeadm',
   'machine-set',
   'large-install',
   'idle',
