@@ -1,5 +1,5 @@
 // Brings a release to the hosts of a cluster whose directory this command has.
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import pMap from 'p-map';
 import { Nodes } from '../api/resources.ts';
 import { adminAccess } from '../install/admin-access.ts';
@@ -15,7 +15,7 @@ import { assembleRelease } from '../node/update/assemble.ts';
 import { workersNeed } from '../node/update/release-state.ts';
 import { filesUnder, withArchive } from '../providers/ssh/bundle.ts';
 import { copyToHost } from '../providers/ssh/scripts.ts';
-import { MANIFEST, releaseFolder } from '../release/folder.ts';
+import { releaseFolder } from '../release/folder.ts';
 import type { Release } from '../release/releases.ts';
 import { Exit, messageOf, SlipwayError } from '../system/errors.ts';
 
@@ -36,11 +36,9 @@ function notCopied(target: string): (cause: unknown) => never {
 
 async function copyRelease(dir: ClusterDirectory, release: Release, host: Host, signal: AbortSignal): Promise<void> {
   const [source, target] = [releaseFolder(dir.platform.shelf, release), releaseFolder(HostPath.releases, release)];
-  const isManifest = ([path]: [string, string]): number => Number(path === join(target, MANIFEST));
-  // The manifest goes last, so a copy that is cut short has not arrived.
-  const files = (await filesUnder(source, target))
-    .filter(([path]) => host.role === 'master' || workersNeed(relative(target, path)))
-    .sort((a, b) => isManifest(a) - isManifest(b));
+  const files = (await filesUnder(source, target)).filter(
+    ([path]) => host.role === 'master' || workersNeed(relative(target, path)),
+  );
   await withArchive(dir.scratch, new Map(files), {}, (archive) => copyToHost(host.ssh, archive, signal)).catch(
     notCopied(host.nodeName),
   );

@@ -12,7 +12,7 @@ import { obtainBinaries } from '../../release/binaries.ts';
 import { findRelease } from '../../release/releases.ts';
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
-import { pause } from '../../system/waiting.ts';
+import { aborted, pause } from '../../system/waiting.ts';
 import { adminAccess } from '../admin-access.ts';
 import type { ClusterDirectory, ClusterRecord } from '../directory.ts';
 import { forgetMachine } from '../forget-machine.ts';
@@ -37,6 +37,9 @@ export class HostsPlatform implements Platform {
   readonly #starting = new Set<CheckedHost>();
   readonly #restore: string | undefined;
   #founder: CheckedHost | undefined;
+  /** The hosts that are installed while the first master starts. Their agents wait until their tokens are granted. */
+  readonly #early = new Map<CheckedHost, { token: string; installing: Promise<void> }>();
+  readonly #earlyWork = new AbortController();
 
   /** `restore` is a folder with what a fresh first master needs in order to start from a backup. */
   constructor(
@@ -67,12 +70,14 @@ export class HostsPlatform implements Platform {
       await withFoundingFiles(dir, this.#restore, (extra) =>
         this.#install(founder, { ...what, extra }, this.#run.signal),
       );
+      if (!this.#restore) this.#installEarly(binDir);
     }
     if (this.#founder) this.#starting.add(this.#founder);
     return { connection: await adminAccess(dir, record) };
   }
 
   async admit(client: Client, signal: AbortSignal): Promise<void> {
+    void aborted(signal).then(() => this.#earlyWork.abort(signal.reason));
     const release = await currentRelease(client, this.#record);
     const named = release === this.#record.release ? this.#record.binDir : undefined;
     const { dir: binDir } = await obtainBinaries(findRelease(release), {
@@ -86,9 +91,10 @@ export class HostsPlatform implements Platform {
       const { status } = await applyMachine(client, this.#record, host);
       if (status?.nodeRef) return;
       if (host === this.#founder) return grantToken(client, host, await firstToken(this.#dir));
-      const token = newToken();
+      const { token = newToken(), installing } = this.#early.get(host) ?? {};
       await grantToken(client, host, token);
-      await this.#install(host, { token, release, binDir, again: isNew && host.installed }, signal);
+      await (installing ?? this.#install(host, { token, release, binDir, again: isNew && host.installed }, signal));
+      this.#starting.add(host);
     };
     await pMap(this.#hosts, admitOne, { ...PARALLEL, stopOnError: false }).catch((cause: unknown) => {
       throw new SlipwayError('HostInstallFailed', messageOf(cause), {
@@ -118,7 +124,19 @@ export class HostsPlatform implements Platform {
   }
 
   watch<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return inquiring(this.#starting, signal, work);
+    return inquiring(this.#starting, signal, work).finally(() => this.#earlyWork.abort());
+  }
+
+  /** As many as are worked on at once. A failure is told when the host's turn to be admitted comes. */
+  #installEarly(binDir: string): void {
+    const { signal } = this.#earlyWork;
+    const fresh = this.#hosts.filter((host) => host !== this.#founder && !host.installed);
+    for (const host of fresh.slice(0, PARALLEL.concurrency)) {
+      const token = newToken();
+      const installing = this.#install(host, { token, release: this.#record.release, binDir }, signal);
+      installing.catch(() => undefined);
+      this.#early.set(host, { token, installing });
+    }
   }
 
   /** A host that has been wiped since it joined cannot prove that it is its old Node, so that Machine makes way. */
@@ -159,6 +177,5 @@ export class HostsPlatform implements Platform {
         });
       },
     );
-    this.#starting.add(host);
   }
 }

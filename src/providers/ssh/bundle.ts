@@ -53,9 +53,9 @@ export async function withArchive<T>(
     }
     for (const [path, text] of Object.entries(texts)) await writePrivate(join(stage, path), text);
     const names = [...Object.keys(texts), ...files.keys()].map((path) => path.slice(1));
-    return await use(
-      Readable.from(create({ cwd: stage, follow: true, portable: true, noMtime: true }, names), { objectMode: false }),
-    );
+    // By default it reads 16 MiB at a time, and getting that much fresh memory costs as much as the copy.
+    const archive = create({ cwd: stage, follow: true, portable: true, noMtime: true, maxReadSize: 2 ** 20 }, names);
+    return await use(Readable.from(archive, { objectMode: false }));
   } finally {
     await rm(stage, { recursive: true, force: true });
   }

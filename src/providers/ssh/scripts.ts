@@ -3,14 +3,26 @@ import type { Readable } from 'node:stream';
 import { HostPath, NODE_FOLDERS } from '../../node/agent/layout.ts';
 import type { ServiceFailure } from '../../node/supervisor.ts';
 import { START_COMMAND } from './bundle.ts';
-import { runScript, type SshTarget } from './shell.ts';
+import { forBulk, runScript, type SshTarget } from './shell.ts';
 import { InstalledPath, SLIPWAY_ON_HOST, UNIT } from './unit.ts';
 
-const UNPACK = 'umask 022; tar -x -f - -C / --no-same-owner';
+const unpackInto = (folder: string): string =>
+  `umask 022; tar -x -f - -C ${folder} --no-same-owner --blocking-factor 512`;
+
+const INCOMING = `${HostPath.releases}/.incoming`;
+
+/** The host may be verifying or running an earlier copy, so each file takes its place whole, and only once it is on disk. */
+const SHELVE = `set -e
+rm -rf ${INCOMING}
+mkdir -p ${INCOMING}
+${unpackInto(INCOMING)}
+find ${INCOMING} -type f -exec sync -d {} +
+cp -Rlf ${INCOMING}${HostPath.releases}/. ${HostPath.releases}
+rm -rf ${INCOMING}`;
 
 /** A kubelet registers only when it starts, so a host that joins again has its processes restarted. */
 const INSTALL = `set -e
-${UNPACK}
+${unpackInto('/')}
 ${InstalledPath.node} --version
 if [ "$1" = again ]; then systemctl kill ${UNIT} || true; fi
 ${START_COMMAND}`;
@@ -33,8 +45,9 @@ printf 'slipway:restarts=%s\\n' "$(systemctl show --value --property NRestarts $
 printf 'slipway:last=%s\\n' "$(tail -n 1 ${InstalledPath.log})"
 printf 'slipway:failures=%s\\n' "$(cat ${HostPath.logs}/failures.json 2>/dev/null | tr -d '\\n')"`;
 
+/** The archive holds release folders, by their paths on the host. */
 export async function copyToHost(target: SshTarget, archive: Readable, signal: AbortSignal): Promise<void> {
-  await runScript(target, UNPACK, { input: archive, signal });
+  await runScript(await forBulk(target, signal), SHELVE, { input: archive, signal });
 }
 
 export async function installOnHost(
@@ -43,7 +56,7 @@ export async function installOnHost(
   again: boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  await runScript(target, INSTALL, { args: [again ? 'again' : 'first'], input: bundle, signal });
+  await runScript(await forBulk(target, signal), INSTALL, { args: [again ? 'again' : 'first'], input: bundle, signal });
 }
 
 /** Leaves alone a host that is not this cluster's. */

@@ -50,6 +50,18 @@ export function sshArguments(target: SshTarget, script: string, args: readonly s
   ];
 }
 
+/** Of the ciphers that the user's settings allow, AES-GCM goes first, since most processors have instructions for it. */
+export async function forBulk(target: SshTarget, signal: AbortSignal): Promise<SshTarget> {
+  const { stdout = '' } = await execa('ssh', ['-G', ...sshArguments(target, '')], {
+    cancelSignal: signal,
+    reject: false,
+  });
+  const allowed = /^ciphers (\S+)/m.exec(stdout)?.[1]?.split(',') ?? [];
+  const fast = allowed.filter((cipher) => cipher.includes('-gcm@'));
+  if (fast.length === 0) return target;
+  return { ...target, args: [...target.args, ...asOptions([`Ciphers=${[...new Set([...fast, ...allowed])].join()}`])] };
+}
+
 /** Runs a fixed script on a host over the system's ssh, and gives its output. A failure is thrown in the host's or ssh's own words. */
 export async function runScript(
   target: SshTarget,

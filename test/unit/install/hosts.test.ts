@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hostProblems } from '../../../src/install/hosts/host-problems.ts';
 import { hostsFiles, registryEnvironment } from '../../../src/node/agent/registries.ts';
-import { sshArguments } from '../../../src/providers/ssh/shell.ts';
+import { forBulk, sshArguments } from '../../../src/providers/ssh/shell.ts';
 import { readSurvey } from '../../../src/providers/ssh/survey.ts';
 import { scratch, slipwayJson } from '../../support/cli.ts';
 
@@ -58,6 +58,16 @@ test("any text reaches a host's script as one argument, unchanged", () => {
     }),
     { seed: 1, numRuns: 40 },
   );
+});
+
+test.each([
+  ['aes256-ctr,aes256-gcm@openssh.com', 'aes256-gcm@openssh.com,aes256-ctr'],
+  ['aes256-ctr', 'aes256-ctr'],
+])("a copy keeps to the ciphers of the user's settings, %s", async (allowed, used) => {
+  const config = join(scratch(), 'config');
+  writeFileSync(config, `Ciphers ${allowed}\n`);
+  const target = await forBulk({ host: '127.0.0.1', args: ['-F', config], sudo: false }, new AbortController().signal);
+  expect(execFileSync('ssh', ['-G', ...sshArguments(target, '')], { encoding: 'utf8' })).toContain(`ciphers ${used}\n`);
 });
 
 test('mirrors become prefixes, and the cluster is kept from the proxy', () => {
