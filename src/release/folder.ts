@@ -2,7 +2,7 @@
 // It lies in a shelf, under the release's name. How it gets there is the platform's business.
 import { randomUUID } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
-import { copyFile, mkdir, open, readdir, rename, stat } from 'node:fs/promises';
+import { copyFile, mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { messageOf, SlipwayError } from '../system/errors.ts';
@@ -41,6 +41,14 @@ export async function releasesOn(shelf: string): Promise<Release[]> {
     .sort((a, b) => b.revision - a.revision);
 }
 
+/** A writer that was killed leaves its unfinished copies, which are named for its process. */
+async function removeUnfinished(folder: string): Promise<void> {
+  for (const name of await listFolder(folder)) {
+    const writer = /^partial-(\d+)-/.exec(name)?.[1];
+    if (writer && !existsSync(`/proc/${writer}`)) await rm(join(folder, name), { force: true });
+  }
+}
+
 /** Fills a release folder, or repairs one. Each file is replaced whole, so hosts may be running from it. */
 export async function writeRelease(
   shelf: string,
@@ -49,6 +57,7 @@ export async function writeRelease(
   signal: AbortSignal,
 ): Promise<void> {
   const folder = releaseFolder(shelf, release);
+  await removeUnfinished(folder);
   const sources = new Map<string, string>([
     ...PROGRAMS.map((name) => [join(InRelease.programs, name), join(binDir, name)] as const),
     ...(await readdir(appDir, { recursive: true })).map(
@@ -59,7 +68,7 @@ export async function writeRelease(
   const copy = async ([path, source]: [string, string]): Promise<[string, string][]> => {
     // A folder of the user's own may lack the programs that simulated nodes do not need.
     if (!existsSync(source) || !(await stat(source)).isFile()) return [];
-    const [target, partial] = [join(folder, path), join(folder, `partial-${randomUUID()}`)];
+    const [target, partial] = [join(folder, path), join(folder, `partial-${process.pid}-${randomUUID()}`)];
     await mkdir(dirname(target), { recursive: true });
     const [sha256] = await Promise.all([
       sha256Of(source, signal),
@@ -85,7 +94,7 @@ export async function verifyRelease(
   const folder = releaseFolder(shelf, release);
   try {
     const manifest = await readJson<Partial<Manifest>>(join(folder, MANIFEST));
-    if (!manifest) throw new Error(`it has no ${MANIFEST}`);
+    if (!manifest) throw new Error('it has not been brought to this host, which `slipway upgrade --dir` does');
     if (manifest.image !== release.image) throw new Error(`${MANIFEST} is not that of ${release.image}`);
     const within = (part: string): string[] =>
       Object.keys(manifest.files ?? {}).filter((path) => path.startsWith(`${part}/`));

@@ -1,3 +1,4 @@
+import pRetry from 'p-retry';
 import { findCondition } from '../api/conditions.ts';
 import type { ClusterVersion } from '../api/config.ts';
 import type { Node } from '../api/core.ts';
@@ -10,6 +11,7 @@ import { takeBackup } from '../install/backup/take.ts';
 import { ClusterDirectory } from '../install/directory.ts';
 import { refuseStopped } from '../install/platform-watch.ts';
 import { announceWait, type Conclusion, type Run } from '../install/run.ts';
+import { isStatus } from '../kube/api-error.ts';
 import { Client } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { untilAnswering } from '../kube/ready.ts';
@@ -19,7 +21,7 @@ import { findRelease, nameOf, parseRelease, type Release } from '../release/rele
 import { HOUR, MINUTE } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
 import { scoped } from '../system/waiting.ts';
-import { followUpdate } from './follow.ts';
+import { type Following, followUpdate } from './follow.ts';
 import { handOver, type OwnCluster } from './hand-over.ts';
 
 const DEFAULT_TIMEOUT = 2 * HOUR;
@@ -61,6 +63,16 @@ function request(client: Client, desiredUpdate: object | null): Promise<ClusterV
   return client.patch(ClusterVersions, CLUSTER_VERSION, { spec: { desiredUpdate } });
 }
 
+function isRefused({ status }: ClusterVersion): boolean {
+  return findCondition(status?.conditions, 'ReleaseAccepted')?.status === 'False';
+}
+
+/** The cluster has this very request, and is still checking it. */
+function isPending(version: ClusterVersion, { image }: Release, force: boolean): boolean {
+  const { desiredUpdate } = version.spec;
+  return desiredUpdate?.image === image && (desiredUpdate.force ?? false) === force && !isRefused(version);
+}
+
 function hasFailed(node: Node): boolean {
   return hasFailedConfig(node) || annotationOf(node, Handover.failure) !== undefined;
 }
@@ -87,52 +99,75 @@ async function failedPreflight(
   return undefined;
 }
 
+type Start = Pick<Following, 'target' | 'generation'> | { readonly refusal: Report };
+
+/** Asks for the update, unless that has been done. It may be cut short anywhere, and repeated. */
+async function start(client: Client, own: OwnCluster | undefined, options: UpgradeOptions, run: Run): Promise<Start> {
+  const { log } = run;
+  const { force = false, binDir } = options;
+  const asked = findRelease(options.to);
+  const { version, current } = await readVersion(client);
+  const { generation = 0 } = version.metadata;
+
+  if (current.version === asked.version && current.revision >= asked.revision) {
+    if (version.status?.history?.[0]?.state === 'Completed') return { target: current, generation };
+    log.info(`The update to ${nameOf(current)} has begun already`);
+    const failed = (await client.list(Nodes)).items.filter(hasFailed);
+    // It may be the release that is at fault, so it is handed over afresh.
+    if (own && current.image === asked.image && (failed.length > 0 || binDir !== undefined))
+      await handOver(own, client, asked, binDir, run);
+    for (const node of failed) await retry(client, node, run);
+    return { target: current, generation };
+  }
+  if (isPending(version, asked, force) && binDir === undefined) {
+    log.info(`The update to ${nameOf(asked)} has been asked for already`);
+    return { target: asked, generation };
+  }
+
+  const refusal = current.version === asked.version ? undefined : await failedPreflight(client, asked, force, run);
+  if (refusal) return { refusal };
+  log.info(`Updating from ${nameOf(current)} to ${nameOf(asked)}`);
+  if (own) {
+    await handOver(own, client, asked, binDir, run);
+    // The masters take their own, but those hold the request too, and a cluster restored from one goes on with it.
+    log.info(await takeBackup(own.dir.path, undefined, run));
+  }
+  // The same request again would get the same answer again, though what was refused may have been put right.
+  if (isRefused(version)) await request(client, null);
+  const desiredUpdate = { version: asked.version, image: asked.image, force, architecture: null };
+  return { target: asked, generation: (await request(client, desiredUpdate)).metadata.generation ?? 0 };
+}
+
+/** An API server may go away at any moment of an update, and then the work is done again once one answers. */
+function despiteOutages<T>(client: Client, allowance: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const attempt = async (): Promise<T> => {
+    await scoped(signal, allowance, (patience) => untilAnswering(client, patience));
+    return work();
+  };
+  return pRetry(attempt, { retries: 5, shouldRetry: ({ error }) => isStatus(error, 0, 429, 500, 503, 504), signal });
+}
+
 /** Updates a cluster, or follows the update that it is in already. All progress is the cluster's, so this is safe to kill. */
 export async function upgradeCluster(connection: Connection, options: UpgradeOptions, run: Run): Promise<Conclusion> {
   const { log, signal } = run;
-  const { force = false, binDir, timeout = DEFAULT_TIMEOUT } = options;
-  const asked = findRelease(options.to);
+  const { timeout = DEFAULT_TIMEOUT } = options;
+  findRelease(options.to);
   const own = await ownCluster(options, run);
   return scoped(signal, undefined, async (scope) => {
     const client = new Client(connection, { signal: scope });
-    await scoped(scope, Math.min(timeout, API_ALLOWANCE), (patience) => untilAnswering(client, patience));
-    const { version, current } = await readVersion(client);
-    const isResumed = current.version === asked.version && current.revision >= asked.revision;
-    const target = isResumed ? current : asked;
-    const supply = async (): Promise<void> => {
-      if (own && target.image === asked.image) await handOver(own, client, target, binDir, run);
-    };
+    const allowance = Math.min(timeout, API_ALLOWANCE);
+    const started = await despiteOutages(client, allowance, scope, () => start(client, own, options, run));
+    if ('refusal' in started) return { report: started.refusal, exit: Exit.needsAction };
 
-    let { generation = 0 } = version.metadata;
-    if (!isResumed) {
-      const report = current.version === target.version ? undefined : await failedPreflight(client, target, force, run);
-      if (report) return { report, exit: Exit.needsAction };
-      log.info(`Updating from ${nameOf(current)} to ${nameOf(target)}`);
-      await supply();
-      // The masters take their own, but those hold the request too, and a cluster restored from one goes on with it.
-      if (own) log.info(await takeBackup(own.dir.path, undefined, run));
-      // The same request again would get the same answer again, though what was refused may have been put right.
-      if (findCondition(version.status?.conditions, 'ReleaseAccepted')?.status === 'False') await request(client, null);
-      const desiredUpdate = { version: target.version, image: target.image, force, architecture: null };
-      generation = (await request(client, desiredUpdate)).metadata.generation ?? 0;
-    } else if (version.status?.history?.[0]?.state !== 'Completed') {
-      log.info(`The update to ${nameOf(target)} has begun already`);
-      const failed = (await client.list(Nodes)).items.filter(hasFailed);
-      // It may be the release that is at fault, so it is handed over afresh.
-      if (failed.length > 0 || binDir !== undefined) await supply();
-      for (const node of failed) await retry(client, node, run);
-    }
-
-    announceWait(log, timeout, `every node to run ${nameOf(target)}`);
-    const outcome = await scoped(scope, timeout, (deadline) =>
-      followUpdate({ client, target, generation, log }, deadline),
-    );
+    const name = nameOf(started.target);
+    announceWait(log, timeout, `every node to run ${name}`);
+    const outcome = await scoped(scope, timeout, (deadline) => followUpdate({ client, log, ...started }, deadline));
     // Left in place, a refused request would start an update by itself as soon as its obstacle was gone.
     if (outcome.refused) {
-      await request(client, null);
+      await despiteOutages(client, allowance, scope, () => request(client, null));
       log.info('The request has been withdrawn, and nothing has changed');
     }
-    if (outcome.exit === Exit.success) log.info(`Every node runs ${nameOf(target)}`);
+    if (outcome.exit === Exit.success) log.info(`Every node runs ${name}`);
     return outcome;
   });
 }

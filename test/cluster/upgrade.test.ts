@@ -6,7 +6,6 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import * as api from '../../src/api/resources.ts';
 import { PlatformStore } from '../../src/providers/local/store.ts';
 import { findRelease } from '../../src/release/releases.ts';
-import { slipway } from '../support/cli.ts';
 import { localConfig, TestCluster, testCluster } from '../support/cluster.ts';
 import { blamed } from '../support/machines.ts';
 import {
@@ -24,6 +23,7 @@ import {
   VERSION,
   versionCondition,
 } from '../support/upgrade.ts';
+import { Saboteur, Stage } from '../support/upgrade-kills.ts';
 
 const pidOf = (cluster, name) => cluster.processes().find((process) => process.name === name)?.pid;
 
@@ -174,29 +174,26 @@ describe('one cluster, from refusals to a finished update', () => {
     expect(await degraded()).toMatchObject({ status: 'False' });
   });
 
-  test('the update outlives its command and its operator at every stage, and stalls only on a budget', async () => {
+  test('the update outlives its command, its operator and a host at every stage, and stalls only on a budget', async () => {
     const [parked, busy] = await listNodes(client, 'worker');
     await cordon(parked, true);
     const metadata = { namespace: 'default', name: 'precious', labels: { app: 'precious' } };
     const etcd = pidOf(cluster, 'etcd');
+    const saboteur = new Saboteur(cluster, client, () => pidOf(cluster, 'operator'));
 
-    for (const stage of ['kube-apiserver', 'kube-controller-manager', 'machine-config']) {
-      const command = slipway([...UPGRADE, '--dir', cluster.dir]);
-      const message = async () => (await versionCondition(client, 'Progressing')).message;
-      await expect.poll(message, { interval: 20, timeout: 120_000 }).toContain(`waiting on ${stage}`);
-      command.kill('SIGKILL');
-      process.kill(pidOf(cluster, 'operator'), 'SIGKILL');
-      await command;
-      if (stage !== 'kube-controller-manager') continue;
-      // Kubernetes' version skew: the API server has moved, and no kubelet has yet.
-      expect([await serverVersion(client), ...(await kubeletVersions(client))]).toEqual([NEW, ...Array(6).fill(OLD)]);
-      const spec = { nodeName: busy.metadata.name, containers: [{ name: 'app', image: 'app' }] };
-      await client.create(api.Pods, { metadata, spec });
-      await client.create(api.DisruptionBudgets, {
-        metadata,
-        spec: { minAvailable: 1, selector: { matchLabels: metadata.labels } },
-      });
-    }
+    expect(await saboteur.killBeforeRequest()).toEqual([]);
+    for (const stage of [Stage.verification, Stage.backup, Stage.apiServer, Stage.controllerManager])
+      await saboteur.strikeAt(stage);
+    // Kubernetes' version skew: the API server has moved, and no kubelet has yet.
+    expect([await serverVersion(client), ...(await kubeletVersions(client))]).toEqual([NEW, ...Array(6).fill(OLD)]);
+    const spec = { nodeName: busy.metadata.name, containers: [{ name: 'app', image: 'app' }] };
+    await client.create(api.Pods, { metadata, spec });
+    await client.create(api.DisruptionBudgets, {
+      metadata,
+      spec: { minAvailable: 1, selector: { matchLabels: metadata.labels } },
+    });
+    for (const stage of [Stage.drain, Stage.kubelet]) await saboteur.strikeAt(stage);
+
     const reasons = async () => (await listNodes(client, 'worker')).map((node) => annotation(node, 'reason')).join();
     await expect.poll(reasons).toMatch(/precious needs 1 healthy pods and has 1/);
     const stalled = await cluster.run('upgrade', '--to', NEW, '--timeout', '3s');
@@ -213,7 +210,8 @@ describe('one cluster, from refusals to a finished update', () => {
     expect((await history())[0].state).toBe('Partial');
 
     await client.delete(api.DisruptionBudgets, metadata);
-    const { exitCode, all } = await cluster.run(...UPGRADE);
+    await saboteur.killCommand();
+    const { exitCode, all } = await saboteur.outcome();
     expect(exitCode, all).toBe(0);
     expect(await kubeletVersions(client)).toEqual(Array(6).fill(NEW));
     expect((await history()).map(({ version, state }) => `${version} ${state}`)).toEqual([

@@ -34,9 +34,29 @@ w1 ansible_host=${lab.address('w1')}
 });
 afterAll(() => lab.dispose());
 
-test("the release is copied over ssh, and rolls at the inventory's pace", async () => {
+test('asked with oc alone, the hosts refuse a release that they lack, and say how to get it', async () => {
+  await oc(['adm', 'upgrade', '--to', NEW]);
+  await expect
+    .poll(() => oc(['adm', 'upgrade']), { interval: 1000 })
+    .toMatch(/ReleaseAccepted=False.*has not been brought to this host, which `slipway upgrade --dir` does/s);
+  expect(await oc(['get', 'clusterversion/version', '-o', 'jsonpath={.status.history[*].version}'])).toBe(OLD);
+});
+
+test("the release is copied over ssh, though the command is killed, and rolls at the inventory's pace", async () => {
   expect(await ofWorkerPool('.spec.maxUnavailable')).toBe('50%');
-  await slipway(...UPGRADE);
+  const incoming = join(lab.disk('m1'), 'opt/slipway/releases/.incoming');
+  const copying = () => existsSync(join(incoming, `opt/slipway/releases/${NEW}-1/bin`));
+  const verifying = (output) => output.includes('to verify');
+  for (const moment of [copying, verifying]) {
+    const command = slipway(...UPGRADE);
+    let output = '';
+    command.stderr.on('data', (chunk) => (output += chunk));
+    await expect.poll(() => moment(output), { interval: 20 }).toBe(true);
+    command.kill('SIGKILL');
+    await expect(command).rejects.toMatchObject({ signal: 'SIGKILL' });
+  }
+  expect((await slipway(...UPGRADE)).stderr).not.toContain('Copying');
+  expect(existsSync(incoming)).toBe(false);
   expect(await oc(['get', 'nodes', '-o', 'jsonpath={..kubeletVersion}'])).toBe(`v${NEW} v${NEW}`);
   expect(existsSync(join(lab.disk('w1'), `opt/slipway/releases/${NEW}-1/bin/etcd`))).toBe(false);
 });

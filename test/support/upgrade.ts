@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { ClusterVersions, MachineConfigPools, Nodes } from '../../src/api/resources.ts';
@@ -48,16 +48,29 @@ export function machineConfig(name, role, { files = {}, units, ...spec } = {}) {
   };
 }
 
-/** A folder with the new release's programs, of which `broken` says its version and otherwise fails. */
-export async function programsWith(broken, root) {
+/** A folder with the new release's programs, of which one has the content that `change` makes of its own. */
+async function programsChanging(program, root, change) {
   const { dir } = await obtainBinaries(findRelease(NEW), { log: silentLog, signal: new AbortController().signal });
-  const folder = join(root, `broken-${broken}`);
+  const folder = join(root, `other-${program}`);
   mkdirSync(folder);
   for (const name of readdirSync(dir)) symlinkSync(join(dir, name), join(folder, name));
-  rmSync(join(folder, broken));
-  const script = `#!/bin/sh\n[ "$1" = --version ] && exec echo Kubernetes v${NEW}\necho "error: planted fault"; exit 1\n`;
-  writeFileSync(join(folder, broken), script, { mode: 0o755 });
+  rmSync(join(folder, program));
+  writeFileSync(join(folder, program), change(readFileSync(join(dir, program))), { mode: 0o755 });
   return folder;
+}
+
+/** `broken` says its version and otherwise fails. */
+export function programsWith(broken, root) {
+  const script = `#!/bin/sh\n[ "$1" = --version ] && exec echo Kubernetes v${NEW}\necho "error: planted fault"; exit 1\n`;
+  return programsChanging(broken, root, () => script);
+}
+
+/** Its etcd is the one that $OTHER_ETCD names, or else the same build with another checksum. */
+export function programsWithOtherEtcd(root) {
+  const { OTHER_ETCD } = process.env;
+  return programsChanging('etcd', root, (own) =>
+    OTHER_ETCD ? readFileSync(OTHER_ETCD) : Buffer.concat([own, Buffer.alloc(1)]),
+  );
 }
 
 /** Builds Slipway as another revision, and gives a function that runs that build's `upgrade`. */

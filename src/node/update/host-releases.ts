@@ -7,13 +7,14 @@ import { untilAnswering } from '../../kube/ready.ts';
 import { sha256Of } from '../../release/cache.ts';
 import { InRelease, releaseFolder, releasesOn, verifyRelease } from '../../release/folder.ts';
 import { compareVersions, nameOf, parseRelease, REVISION, type Release } from '../../release/releases.ts';
+import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 import { writeJson } from '../../system/files.ts';
 import { entryFile } from '../../system/self.ts';
-import { scoped } from '../../system/waiting.ts';
+import { pause, scoped } from '../../system/waiting.ts';
 import type { Service, SupervisorOptions } from '../supervisor.ts';
 import { type Movable, type ReleaseState, readReleaseState, WITH_KUBELET } from './release-state.ts';
-import { restart } from './restart.ts';
+import { restart, START_DEADLINE } from './restart.ts';
 
 export interface HostSetup {
   /** The folder in which release folders arrive. */
@@ -140,7 +141,9 @@ export class HostReleases {
       if (part === 'etcd') await this.#backUp();
       const service = part === 'slipway' ? 'operator' : part;
       const restarts = this.#setup.api && (part !== 'etcd' || (await this.#bringsOtherEtcd(release)));
-      await this.move(part, release, restarts ? [service] : [], (signal) => this.#apiIsReady(signal));
+      const works = (signal: AbortSignal): Promise<void> =>
+        part === 'etcd' ? this.#etcdServes(signal) : this.#apiIsReady(signal);
+      await this.move(part, release, restarts ? [service] : [], works);
     };
     const turn = this.#turn.then(taking, taking);
     this.#turn = turn;
@@ -178,11 +181,15 @@ export class HostReleases {
     return join(releaseFolder(this.#setup.shelf, release), ...within);
   }
 
-  /** etcd's turn comes before any of Kubernetes changes. A member that is just back may take a moment to serve. */
+  /** etcd's turn comes before any of Kubernetes changes. A host that is just back may take a while to serve. */
   async #backUp(): Promise<void> {
     const { backUp, supervisor, signal } = this.#setup;
     if (!backUp) return;
-    const file = await pRetry(backUp, { retries: 5, signal }).catch((cause: unknown) => {
+    const onceServing = async (): Promise<string> => {
+      await scoped(signal, START_DEADLINE, (deadline) => this.#apiIsReady(deadline));
+      return pRetry(backUp, { retries: 5, signal });
+    };
+    const file = await onceServing().catch((cause: unknown) => {
       throw new Error(`etcd could not be backed up first: ${messageOf(cause)}`, { cause });
     });
     supervisor.log.info(`wrote the backup ${file}`);
@@ -198,6 +205,18 @@ export class HostReleases {
     ];
     const [before, after] = await Promise.all(folders.map((folder) => sha256Of(join(folder, 'etcd'), signal)));
     return before !== after;
+  }
+
+  /**
+   * The API server repeats its last word on etcd for up to three seconds. Taken at that, a member that is slow to
+   * start would still be away when the next master stops its own, and the quorum would be lost.
+   */
+  async #etcdServes(signal: AbortSignal): Promise<void> {
+    for (let seconds = 0; seconds < 4; seconds++) {
+      await this.#apiIsReady(signal);
+      await pause(SECOND, signal);
+    }
+    await this.#apiIsReady(signal);
   }
 
   async #apiIsReady(parent: AbortSignal): Promise<void> {

@@ -50,6 +50,10 @@ function pending(message: string): Admission {
   return { condition, after: DELIVERY_POLL };
 }
 
+function offerOf(target: Release, attempt: string): string {
+  return `${nameOf(target)}@${attempt}`;
+}
+
 /** The release that the spec names, or why it names none. A version alone never means a new revision. */
 function requested({ version: { spec }, release, updates }: Request): Release | Admission {
   const { version, image, architecture } = spec.desiredUpdate ?? {};
@@ -91,8 +95,10 @@ export class Gatekeeper {
     const { force } = version.spec.desiredUpdate ?? {};
     const stops = ({ weight }: Objection): boolean => weight === 'impossible' || (weight === 'blocks' && !force);
     const objections = preconditions(release, target, upgradeable, updates);
+    // An earlier leader has passed it, and may have been lost with a host, which is no reason to take that back.
+    const hasPassed = !force && this.#isOffered(target, attempt);
     // A revision alone drains and restarts nothing that preflight looks at, and may be the very fix that is needed.
-    if (!objections.some(stops) && target.version !== release.version)
+    if (!objections.some(stops) && target.version !== release.version && !hasPassed)
       objections.push(...(await this.#preflight(target, attempt)));
     if (objections.some(stops)) return refused('PreconditionChecks', describeObjections(objections.filter(stops)));
 
@@ -101,6 +107,10 @@ export class Gatekeeper {
     const forced = objections.some(({ weight }) => weight === 'blocks') ? 'Forced through blocking failures: ' : '';
     const risks = forced + describeObjections(objections) || undefined;
     return { condition: loaded(target), accepted: { release: target, risks } };
+  }
+
+  #isOffered(target: Release, attempt: string): boolean {
+    return this.#nodes.list().some((node) => annotationOf(node, Handover.offer) === offerOf(target, attempt));
   }
 
   /** It reads the whole cluster, so it runs once for a request that passes, and every so often for one that does not. */
@@ -127,7 +137,7 @@ export class Gatekeeper {
 
   /** Every host checks its copy. One that is down now does so before it takes anything from it. */
   async #offer(target: Release, attempt: string): Promise<Admission | undefined> {
-    const offer = `${nameOf(target)}@${attempt}`;
+    const offer = offerOf(target, attempt);
     const hosts = hostsRunning(this.#nodes, 'slipway').filter(isReady);
     const ask = async ({ metadata: { name } }: Node): Promise<Node> =>
       this.#nodes.assume(

@@ -52,7 +52,7 @@ export function sshArguments(target: SshTarget, script: string, args: readonly s
 
 /** Of the ciphers that the user's settings allow, AES-GCM goes first, since most processors have instructions for it. */
 export async function forBulk(target: SshTarget, signal: AbortSignal): Promise<SshTarget> {
-  const { stdout = '' } = await execa('ssh', ['-G', ...sshArguments(target, '')], {
+  const { stdout } = await execa('ssh', ['-G', ...sshArguments(target, '')], {
     cancelSignal: signal,
     reject: false,
   });
