@@ -20,6 +20,8 @@ export interface Environment {
   readonly cache: Cache;
   readonly log: Log;
   readonly signal: AbortSignal;
+  /** Under a leader, it throws once the Lease may be lost. Call it before any change that the client does not make. */
+  readonly fence?: () => void;
   /** Hears of each controller that starts, and gives the function that hears of its passes. */
   readonly observe?: (name: string, state: ControllerState) => (result: PassResult, seconds: number) => void;
 }

@@ -107,7 +107,7 @@ async function openProvider(site: Site | undefined, { client, log, signal }: Env
 
 async function lead(options: OperatorOptions, release: Release, basics: readonly Wanted[], term: Term): Promise<void> {
   const { connection, only, site, log, vitals } = options;
-  const { signal } = term;
+  const { signal, fence } = term;
   const isChosen = ({ name }: Grantee): boolean => only?.includes(name) ?? true;
   const operatorsOn = (provider: Provider): Operator[] =>
     allOperators(connection, release, provider, site).filter(isChosen);
@@ -118,7 +118,7 @@ async function lead(options: OperatorOptions, release: Release, basics: readonly
   const client = term.client();
   const cache = new Cache(client, signal);
   const observerOf = vitals.lead(cache, signal);
-  const own = { client, cache, log, signal, observe: observerOf('runtime') };
+  const own = { client, cache, log, signal, fence, observe: observerOf('runtime') };
   const environmentOf = (name: string): Environment => ({
     ...own,
     client: term.client(asOperator(name)),

@@ -60,7 +60,7 @@ function memberController(sourcesFor: SourcesFor): Controller {
         const step = nextStep(membership, Date.now() - learner.since);
         const leader = membership.members.find(({ leads }) => leads);
         if (!step || !leader) return { after: periodOf(membership) };
-        context.signal.throwIfAborted();
+        context.fence?.();
         await perform(step, sources.etcd, leader.address);
         log.info(`etcd: ${step.action} ${step.action === 'add' ? step.address : step.member.address}`);
         return { after: 0 };
