@@ -27,6 +27,16 @@ export default defineConfig({
           globalSetup: 'test/openstack/bed/control.ts',
         },
       },
+      // So does this one, on other servers than those of the tests beside it.
+      {
+        test: {
+          ...heavy('baremetal').test,
+          fileParallelism: true,
+          maxWorkers: 2,
+          maxConcurrency: 16,
+          globalSetup: 'test/baremetal/bed/control.ts',
+        },
+      },
     ],
   },
 });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { bareMetalHost } from './baremetal.ts';
 import * as config from './config.ts';
 import { controlPlaneMachineSet, machine, machineHealthCheck, machineSet } from './machine.ts';
 import { machineConfig, machineConfigPool } from './machine-config.ts';
@@ -130,6 +131,20 @@ const DEFINITIONS: readonly Definition[] = [
       column('ReadyMachineCount', '.status.readyMachineCount', 'number'),
       column('UpdatedMachineCount', '.status.updatedMachineCount', 'number'),
       column('DegradedMachineCount', '.status.degradedMachineCount', 'number'),
+      age,
+    ],
+  },
+  {
+    resource: resources.BareMetalHosts,
+    schema: bareMetalHost,
+    shortNames: ['bmh', 'bmhost'],
+    columns: [
+      wide('Status', '.status.operationalStatus'),
+      column('State', '.status.provisioning.state'),
+      column('Consumer', '.spec.consumerRef.name'),
+      wide('BMC', '.spec.bmc.address'),
+      column('Online', '.spec.online'),
+      column('Error', '.status.errorType'),
       age,
     ],
   },

@@ -1,4 +1,5 @@
 // Where each kind lives. This file loads no schema, so that commands which only read start fast.
+import type { BareMetalHost } from './baremetal.ts';
 import type { ClusterOperator, ClusterVersion, ConsoleConfig, Infrastructure, Scheduler } from './config.ts';
 import type * as core from './core.ts';
 import type { ControlPlaneMachineSet, Machine, MachineHealthCheck, MachineSet } from './machine.ts';
@@ -48,3 +49,4 @@ export const ControlPlaneMachineSets = namespaced<ControlPlaneMachineSet>(
 );
 export const MachineConfigs = clusterScoped<MachineConfig>('machineconfiguration.openshift.io/v1', 'MachineConfig');
 export const MachineConfigPools = clusterScoped<MachineConfigPool>(MachineConfigs.apiVersion, 'MachineConfigPool');
+export const BareMetalHosts = namespaced<BareMetalHost>('metal3.io/v1alpha1', 'BareMetalHost');

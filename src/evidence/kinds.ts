@@ -7,7 +7,6 @@ import {
   NODE_LEASE_NAMESPACE,
   OPERATOR_LEASE,
 } from '../api/names.ts';
-import { BareMetalHosts } from '../api/observed.ts';
 import * as api from '../api/resources.ts';
 
 export interface EvidenceKind {
@@ -35,7 +34,7 @@ export const EVIDENCE_KINDS: readonly EvidenceKind[] = [
   { resource: api.Machines, namespace: MACHINE_NAMESPACE, install: true },
   { resource: api.MachineSets, namespace: MACHINE_NAMESPACE, install: true },
   { resource: api.ControlPlaneMachineSets, namespace: MACHINE_NAMESPACE, install: true },
-  { resource: BareMetalHosts, namespace: MACHINE_NAMESPACE, install: true },
+  { resource: api.BareMetalHosts, namespace: MACHINE_NAMESPACE, install: true },
   named(api.ConfigMaps, INSTALL_CONFIG),
   named(api.Leases, OPERATOR_LEASE),
   { resource: api.Leases, namespace: NODE_LEASE_NAMESPACE, install: true, afterRestart: true },

@@ -87,6 +87,10 @@ export interface HostFact extends Fact {
   readonly since?: Moment;
   readonly consumer?: string;
   readonly error?: string;
+  /** What it is waiting for, and until when. */
+  readonly waiting?: string;
+  /** Why its provisioner cannot be asked. */
+  readonly outage?: string;
 }
 
 export interface CsrFact extends Fact {

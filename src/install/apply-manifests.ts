@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import pMap from 'p-map';
 import type { Manifest } from '../api/meta.ts';
+import { MACHINE_NAMESPACE } from '../api/names.ts';
 import * as api from '../api/resources.ts';
 import { isStatus } from '../kube/api-error.ts';
 import type { Client } from '../kube/client.ts';
@@ -15,6 +16,18 @@ import type { ManifestFile } from './read-manifests.ts';
 const PATIENCE = 30 * SECOND;
 /** Its own field manager, so that applying a manifest again takes back no field that a controller has set. */
 const MANAGER = 'slipway-installer';
+
+/** A host that came before its Secret would be in error, and a set that came before its masters would make others. */
+function turnOf({ kind, metadata }: Manifest): number {
+  if (kind === api.Secrets.kind && metadata.namespace === MACHINE_NAMESPACE) return 1;
+  const turns = {
+    [api.Namespaces.kind]: 0,
+    [api.Crds.kind]: 0,
+    [api.BareMetalHosts.kind]: 2,
+    [api.ControlPlaneMachineSets.kind]: 4,
+  };
+  return turns[kind] ?? 3;
+}
 
 async function applyOne(client: Client, manifest: Manifest): Promise<void> {
   const resource = await discover(client, manifest);
@@ -57,10 +70,7 @@ export async function applyManifests(
   const patientUntil = Date.now() + PATIENCE;
   const problems: InputProblem[] = [];
   const entries = files.flatMap(({ file, objects }) => objects.map((manifest) => ({ file, manifest })));
-  // A set that came before its masters would make others in their place.
-  const turnOf = ({ kind }: Manifest): number =>
-    ({ [api.Namespaces.kind]: 0, [api.Crds.kind]: 0, [api.ControlPlaneMachineSets.kind]: 2 })[kind] ?? 1;
-  for (const turn of [0, 1, 2]) {
+  for (const turn of [0, 1, 2, 3, 4]) {
     await pMap(
       entries.filter(({ manifest }) => turnOf(manifest) === turn),
       async ({ file, manifest }) => {

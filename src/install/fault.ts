@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { MACHINE_NAMESPACE } from '../api/names.ts';
+import { holdsIn } from '../providers/baremetal/simulated/hosts.ts';
 import type { PowerRequest } from '../providers/local/store.ts';
 import { MINUTE, SECOND } from '../system/duration.ts';
 import { Exit, SlipwayError } from '../system/errors.ts';
@@ -52,4 +54,19 @@ export async function injectFault(
       remedy: `Its logs are in ${dir.logs}`,
     });
   });
+}
+
+/** Lets a simulated host that `inspection-hangs` holds finish its inspection. */
+export async function releaseHost(path: string, host: string): Promise<string> {
+  const dir = ClusterDirectory.existing(path);
+  await localRecord(dir);
+  const [holds, name] = [holdsIn(dir.platform), host.replace(/^(baremetalhost|bmh|machine)[\w.]*\//, '')];
+  const hold = (await holds.names()).includes(name) ? await holds.get(name) : undefined;
+  if (!hold) {
+    throw new SlipwayError('NoSuchHost', `no host ${host} is held in inspection`, {
+      remedy: `See which are with: oc get bmh -n ${MACHINE_NAMESPACE}`,
+    });
+  }
+  await holds.set(name, { ...hold, released: true });
+  return `Released simulated host ${name}`;
 }

@@ -16,6 +16,7 @@ import { isPortFree, LOOPBACK } from '../system/ports.ts';
 import { findDaemons, startDaemon } from '../system/processes.ts';
 import { selfCommand } from '../system/self.ts';
 import { adminAccess } from './admin-access.ts';
+import { rehearsedHosts } from './baremetal/simulated.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
 import { apiNames, apiUrl, masterMachine } from './manifests.ts';
 
@@ -23,14 +24,14 @@ export const PLATFORM_DAEMON = 'platform';
 
 function platformSettings(record: ClusterRecord, binDir: string, ca: string): LocalPlatform {
   const { infraID, release, ports } = record;
-  const { nodes, networking: networks, faults, masters, workers } = record.plan;
+  const { nodes, networking: networks, faults, masters, workers, simulatedHosts } = record.plan;
   // The first master is the first host to be made, so its address is known before it exists.
   const [first = 0] = hostNumbers(networks.machineNetworks);
   const server =
     nodes === 'real'
       ? `https://${addressAt(networks.machineNetworks[0] ?? '', first)}:${MasterPort.api}`
       : apiUrl(record);
-  const hostNames = { master: masters.hosts, worker: workers.hosts };
+  const hostNames: LocalPlatform['hostNames'] = simulatedHosts ? {} : { master: masters.hosts, worker: workers.hosts };
   return {
     infraID,
     nodes,
@@ -56,7 +57,7 @@ async function makeFirstMaster(dir: ClusterDirectory, record: ClusterRecord): Pr
     await writeClusterKeys(pkiDir(join(dir.disks, machine.metadata.name, HostPath.data)), keys);
   }
   const provider = await LocalProvider.open(dir.platform);
-  await provider.create(machine, async () => newToken());
+  await provider.create(machine, async () => newToken(), rehearsedHosts(record, 'master')[0]);
   const token = (await dir.platform.instances.get(machine.metadata.name))?.userData?.token;
   return token === undefined ? [] : [tokenSecret(token, machine.metadata.name)];
 }

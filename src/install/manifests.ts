@@ -5,6 +5,7 @@ import * as api from '../api/resources.ts';
 import { MasterPort } from '../node/control-plane-config.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { httpsUrl } from '../system/urls.ts';
+import { simulatedManifests } from './baremetal/simulated.ts';
 import type { Cloud } from './cloud/cloud.ts';
 import { type ClusterRecord, isLocal } from './directory.ts';
 import type { PlannedInstall, Role } from './plan.ts';
@@ -42,7 +43,12 @@ function machineSpec({ plan }: ClusterRecord, role: Role, cloud: Cloud | undefin
   const { additionalNetworks, instanceType } = plan[`${role}s`];
   return {
     providerSpec: {
-      value: { kind: 'LocalProviderSpec', additionalNetworks: additionalNetworks || undefined, instanceType },
+      value: {
+        kind: 'LocalProviderSpec',
+        additionalNetworks: additionalNetworks || undefined,
+        instanceType,
+        hostSelector: plan.simulatedHosts && {},
+      },
     },
   };
 }
@@ -147,6 +153,6 @@ export function clusterManifests(
     ['manifests/openshift-config-namespace.yaml', manifestOf(api.Namespaces, { name: CONFIG_NAMESPACE })],
     // The Machines of the user's own hosts come from the inventory.
     ...(record.hosts ? [] : machines(record, cloud)),
-    ...(cloud?.manifests() ?? []),
+    ...(cloud?.manifests() ?? simulatedManifests(record, masterMachine(record, 0).metadata.name)),
   ]);
 }

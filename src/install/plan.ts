@@ -14,7 +14,7 @@ export interface Pool {
 }
 
 export interface PlannedFault {
-  readonly kind: 'never-joins' | 'wrong-address';
+  readonly kind: 'never-joins' | 'wrong-address' | 'inspection-hangs';
   readonly pool: Role;
   /** How many of the pool's machines get it; all of them if absent. */
   readonly count?: number;
@@ -35,6 +35,8 @@ export interface ClusterPlan {
     readonly clusterNetworks: readonly { readonly cidr: string; readonly hostPrefix: number }[];
   };
   readonly faults: readonly PlannedFault[];
+  /** In a rehearsal of bare metal: every machine boots on a simulated BareMetalHost. */
+  readonly simulatedHosts?: true;
   /** The name or address by which users reach the API on their own hosts, if not by the first master's. */
   readonly apiHost?: string;
   /** An address that the masters hold for the API. On their own hosts it is then the `apiHost` too. */

@@ -103,7 +103,8 @@ export async function recordFor(
   if (existing?.phase === 'launched') {
     const namesUpdate = request.release === (await dir.platform.updatedVersion());
     refuseChanges(dir, existing, namesUpdate ? { ...request, release: existing.release } : request);
-    return { ...existing, plan };
+    // Machines that were made without hosts stay so.
+    return { ...existing, plan: { ...plan, simulatedHosts: existing.plan.simulatedHosts } };
   }
   if (!existing) await refuseForeignFiles(dir);
   return {

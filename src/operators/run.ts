@@ -14,6 +14,7 @@ import { SECOND } from '../system/duration.ts';
 import { Exit, messageOf, SlipwayError } from '../system/errors.ts';
 import type { Log } from '../system/log.ts';
 import { scoped } from '../system/waiting.ts';
+import { bareMetalOperator } from './baremetal/operator.ts';
 import { clusterVersionController } from './cluster-version/controller.ts';
 import { agentsController, withRollout } from './cluster-version/host-parts.ts';
 import { clusterVersionPermissions } from './cluster-version/permissions.ts';
@@ -59,6 +60,7 @@ function allOperators(
     machineApiOperator(provider),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
+    bareMetalOperator(site?.provisioner),
     ...nodeServiceOperators(),
     storageOperator(site?.nodes),
     consoleOperator(release, site),

@@ -3,8 +3,10 @@ import { isTrue } from '../api/conditions.ts';
 import { CONSOLE_NODE_PORT } from '../api/names.ts';
 import { isMasterNode } from '../api/roles.ts';
 import type { Client } from '../kube/client.ts';
+import type { Provisioner } from '../providers/baremetal/provisioner.ts';
+import { HostedLocalProvider } from '../providers/baremetal/simulated/provider.ts';
+import { SimulatedProvisioner } from '../providers/baremetal/simulated/provisioner.ts';
 import type { HostsSite } from '../providers/host-config.ts';
-import { LocalProvider } from '../providers/local/provider.ts';
 import { localSupply } from '../providers/local/releases.ts';
 import type { PlatformStore } from '../providers/local/store.ts';
 import type { Provider } from '../providers/provider.ts';
@@ -23,6 +25,8 @@ export interface Site {
   /** Called for each term of leadership, since another leader may have made instances in between. */
   readonly openProvider: (client: Client, term: AbortSignal) => Promise<Provider>;
   readonly supply?: ReleaseSupply;
+  /** Stands in for Ironic where BareMetalHosts are simulated. */
+  readonly provisioner?: Provisioner;
 }
 
 export async function localSite(store: PlatformStore): Promise<Site> {
@@ -32,7 +36,8 @@ export async function localSite(store: PlatformStore): Promise<Site> {
     masters,
     nodes,
     consoleUrl: () => httpsUrl(LOOPBACK, ports.console),
-    openProvider: () => LocalProvider.open(store),
+    openProvider: (client) => HostedLocalProvider.open(store, client),
+    provisioner: new SimulatedProvisioner(store),
     supply: localSupply(store),
   };
 }

@@ -19,14 +19,18 @@ const FILLINGS = [
 /** Masters, workers, and the last key of each setting that a real install would refuse. */
 const EXPECTED = {
   'agent-connected-ha-extlb-dhcp-single-nic.yaml': [3, 3, 'sshKey'],
-  'agent-disconnected-3node-intlb-static-bond-vlan-fips.yaml': [3, 0, 'fips sshKey baremetal hosts'],
+  'agent-disconnected-3node-intlb-static-bond-vlan-fips.yaml': [3, 0, 'fips sshKey hosts clusterOSImage url'],
   'agent-disconnected-3node-intlb-static-dualstack.yaml': [
     3,
     0,
-    'serviceNetwork clusterNetwork sshKey baremetal hosts',
+    'serviceNetwork clusterNetwork sshKey hosts clusterOSImage url',
   ],
   'agent-disconnected-sno-static-single-nic-novip.yaml': [1, 0, 'sshKey mirrors[0] mirrors[0]'],
-  'ipi-connected-ha-bond.yaml': [3, 3, 'sshKey baremetal'],
+  'ipi-connected-ha-bond.yaml': [
+    3,
+    3,
+    'sshKey clusterOSImage url networkConfig networkConfig networkConfig networkConfig networkConfig networkConfig',
+  ],
   'openstack-base-case.yaml': [3, 3, 'clusterOSImage'],
   'openstack-zero-workers.yaml': [3, 0, 'clusterOSImage'],
   'upi-connected-ha-single-nic.yaml': [3, 3, 'sshKey'],

@@ -2,7 +2,7 @@ import { renderText } from '../../console/report/text.ts';
 import { failureReport } from '../../health/failure-report.ts';
 import type { BringUpOptions } from '../../install/bring-up.ts';
 import { type CreateOptions, createCluster, createInstallConfig, createManifests } from '../../install/create.ts';
-import { injectFault } from '../../install/fault.ts';
+import { injectFault, releaseHost } from '../../install/fault.ts';
 import type { JoinBundleOptions } from '../../install/hosts/join-bundle.ts';
 import { InstallLog } from '../../install/install-log.ts';
 import * as lifecycle from '../../install/lifecycle.ts';
@@ -110,8 +110,14 @@ export function joinBundle(name: string, options: Shared & JoinBundleOptions): P
   );
 }
 
-export function fault(action: PowerRequest['action'], machine: string, options: OnDirectory): Promise<void> {
-  return run(options, ({ signal }) => injectFault(options.dir, action, machine, signal));
+export function fault(
+  action: PowerRequest['action'] | 'release',
+  machine: string,
+  options: OnDirectory,
+): Promise<void> {
+  return run(options, ({ signal }) =>
+    action === 'release' ? releaseHost(options.dir, machine) : injectFault(options.dir, action, machine, signal),
+  );
 }
 
 export function backup(options: OnDirectory & { dest?: string }): Promise<void> {

@@ -91,9 +91,9 @@ export function addInstallCommands(program: Command): void {
     .option('--yes', 'do not ask');
   action(restore, (actions) => actions.restore);
 
-  const fault = onDirectory(program, 'fault', 'power a local machine off or on, or reboot it');
+  const fault = onDirectory(program, 'fault', 'power a local machine off or on, reboot it, or release a held host');
   fault
-    .addArgument(fault.createArgument('<action>').choices(['power-off', 'power-on', 'reboot']))
-    .argument('<machine>', "a Machine's name");
+    .addArgument(fault.createArgument('<action>').choices(['power-off', 'power-on', 'reboot', 'release']))
+    .argument('<machine>', "a Machine's name or, to release, a BareMetalHost's");
   action(fault, (actions) => actions.fault);
 }

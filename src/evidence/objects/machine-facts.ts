@@ -1,10 +1,11 @@
 // The chain from a MachineSet to a Node.
+import type { BareMetalHost } from '../../api/baremetal.ts';
 import { findCondition, isTrue } from '../../api/conditions.ts';
 import type { Address, CertificateSigningRequest, Node } from '../../api/core.ts';
+import { OPERATIONS, PROVISIONER_UNAVAILABLE } from '../../api/host-state.ts';
 import type { Machine, MachineSet } from '../../api/machine.ts';
 import { controllerOf } from '../../api/meta.ts';
 import { Annotation, Label, NODE_USER_PREFIX, Signer } from '../../api/names.ts';
-import type { BareMetalHost } from '../../api/observed.ts';
 import type { CsrFact, HostFact, MachineFact, MachineSetFact, NodeFact } from '../../health/snapshot.ts';
 import { conditionsOf, countOf, factOf, isBehind, momentOf, textOf, timeOf } from './fields.ts';
 
@@ -78,21 +79,18 @@ export function machineSetFact(set: MachineSet, source: string): MachineSetFact 
   };
 }
 
-const OPERATIONS: Readonly<Record<string, string>> = {
-  registering: 'register',
-  inspecting: 'inspect',
-  provisioning: 'provision',
-  deprovisioning: 'deprovision',
-};
-
 export function hostFact(host: BareMetalHost, source: string): HostFact {
   const state = textOf(host.status?.provisioning?.state);
+  const operation = OPERATIONS[state ?? ''];
+  const { Progressing, Manageable } = conditionsOf(host.status?.conditions);
   return {
     ...factOf(host, source),
     state,
-    since: momentOf(host.status?.operationHistory?.[OPERATIONS[state ?? ''] ?? '']?.start),
+    since: momentOf(operation && host.status?.operationHistory?.[operation]?.start),
     consumer: textOf(host.spec?.consumerRef?.name),
     error: textOf(host.status?.errorMessage) ?? textOf(host.status?.errorType),
+    waiting: Progressing?.message,
+    outage: Manageable?.reason === PROVISIONER_UNAVAILABLE ? Manageable.message : undefined,
   };
 }
 

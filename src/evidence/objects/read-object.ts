@@ -1,7 +1,6 @@
 import type { Condition } from '../../api/conditions.ts';
 import { groupOf, type KubeObject, keyOf, type Resource } from '../../api/meta.ts';
 import { INSTALL_CONFIG } from '../../api/names.ts';
-import { BareMetalHosts } from '../../api/observed.ts';
 import * as api from '../../api/resources.ts';
 import type { Facts } from '../../health/snapshot.ts';
 import type { FactStore } from '../fact-store.ts';
@@ -38,7 +37,7 @@ const READERS = new Map<string, Reader>([
   reader(api.Nodes, (node, source) => adding('nodes', machines.nodeFact(node, source))),
   reader(api.Machines, (machine, source) => adding('machines', machines.machineFact(machine, source))),
   reader(api.MachineSets, (set, source) => adding('machineSets', machines.machineSetFact(set, source))),
-  reader(BareMetalHosts, (host, source) => adding('hosts', machines.hostFact(host, source))),
+  reader(api.BareMetalHosts, (host, source) => adding('hosts', machines.hostFact(host, source))),
   reader(api.MachineHealthChecks, (check, source) =>
     adding('healthChecks', { ...factOf(check, source), conditions: conditionsOf(check.status?.conditions) }),
   ),

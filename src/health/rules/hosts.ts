@@ -13,11 +13,12 @@ const BOOT_ADVICE =
 
 const BUSY = /^(registering|inspecting|preparing|provisioning|deprovisioning|deleting|match profile|powering off.*)$/;
 
-function remedyFor(host: HostFact): string {
-  const advice = /regist|power|bmc|credential|ipmi|redfish/i.test(`${host.state} ${host.error}`)
-    ? BMC_ADVICE
-    : BOOT_ADVICE;
-  return `${advice} Details: oc describe bmh ${target(host, MACHINE_NAMESPACE)}`;
+function adviceFor({ state, error = '', outage }: HostFact): string {
+  if (outage && !error) return 'Check that Ironic runs, and that Secret ironic has its address and login.';
+  if (/^(spec\.|annotation |Ironic needs )/.test(error))
+    return 'Correct that setting; the host then goes on by itself.';
+  if (/checksum/i.test(error)) return "Check the image's URL and checksum.";
+  return /regist|power|bmc|credential|ipmi|redfish/i.test(`${state} ${error}`) ? BMC_ADVICE : BOOT_ADVICE;
 }
 
 /** A host gets its first state as soon as the bare-metal operator sees it. */
@@ -44,12 +45,13 @@ export function hostFindings(situation: Situation, census: Census): Finding[] {
     return {
       code: host.error ? 'HostError' : 'HostNotProvisioned',
       urgency,
-      message: explained(subject('BareMetalHost', hosts, verb), ...hosts.map(({ error }) => error)),
-      remedy: remedyFor(host),
+      message: explained(subject('BareMetalHost', hosts, verb), ...hosts.map(({ error, outage }) => error ?? outage)),
+      remedy: `${adviceFor(host)} Details: oc describe bmh ${target(host, MACHINE_NAMESPACE)}`,
       objects: refs('BareMetalHost', hosts),
-      evidence: citeAll(
-        hosts,
-        (one) => `${one.name}: ${one.state}${situation.clock.lasting(one.since)} ${one.error ?? ''}`,
+      evidence: citeAll(hosts, (one) =>
+        [`${one.name}: ${one.state}${situation.clock.lasting(one.since)}`, one.error, one.waiting]
+          .filter(Boolean)
+          .join('. '),
       ),
       breaks: ['hosts', ...census.lossOf([{ role: 'worker' }])],
     };

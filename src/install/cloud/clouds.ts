@@ -7,6 +7,7 @@ type OpenCloud = (context: CloudContext<never, never>) => Cloud;
 /** By the platform's key in the install-config. Each is loaded only where it is used. */
 const CLOUDS: Readonly<Record<string, () => Promise<OpenCloud>>> = {
   openstack: async () => (await import('../openstack/cloud.ts')).openStackCloud,
+  baremetal: async () => (await import('../baremetal/cloud.ts')).bareMetalCloud,
 };
 
 /** The record's cloud, if it is on one. */

@@ -63,7 +63,7 @@ function sshKeyFault(text: string): string | undefined {
   return sshKeysIn(text).every(isPublicKey) ? undefined : 'ssh: no key found; give a whole line of a .pub file';
 }
 
-function trustBundleFault(text: string): string | undefined {
+export function trustBundleFault(text: string): string | undefined {
   const blocks = text.match(CERTIFICATE) ?? [];
   try {
     const certificates = blocks.map((block) => new X509Certificate(block));

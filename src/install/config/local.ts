@@ -14,18 +14,16 @@ function planFaults(local: LocalConfig, { pools, findings }: PlatformContext): P
   for (const { item, path } of itemsOf(local.faults, [...PATH, 'faults'])) {
     const { kind, pool = 'worker', count } = item;
     if (kind === undefined) findings.error([...path, 'kind'], required('fault kind required'));
-    else if (kind === 'inspection-hangs') {
-      findings.error(
-        [...path, 'kind'],
-        forbidden('inspection-hangs needs bare-metal hosts, which Slipway does not have yet'),
-      );
-    } else faults.push({ kind, pool, ...(count === undefined ? {} : { count }) });
+    else faults.push({ kind, pool, ...(count === undefined ? {} : { count }) });
 
     const { replicas } = pools[pool];
     if (replicas === undefined || ['pool', 'count'].some((key) => findings.isUnreadable([...path, key]))) continue;
     const [wanted, left] = [count ?? replicas, replicas - taken[pool]];
     const earlier = taken[pool] > 0 ? `, of which earlier faults take ${taken[pool]}` : '';
-    if (wanted <= left) taken[pool] += wanted;
+    if (kind === 'inspection-hangs' && pool === 'master' && wanted === replicas) {
+      const why = 'the first master is made before there is a cluster to have hosts, so at most the others can be held';
+      findings.error([...path, 'count'], invalid(wanted, why));
+    } else if (wanted <= left) taken[pool] += wanted;
     else findings.error([...path, 'count'], invalid(wanted, `pool ${pool} has ${replicas} replicas${earlier}`));
   }
   return faults;

@@ -42,7 +42,7 @@ function planCluster(
   const pools = hosts ? withHostCounts(written, hosts, findings) : written;
   const networks = readNetworks(config.networking ?? {}, findings);
   const specifics = planPlatform(config, platform, { pools, machineNetworks: networks.machine, findings });
-  const { nodes = 'simulated', faults = [], apiHost, apiVIP, cloud, cloudSecrets } = specifics;
+  const { nodes = 'simulated', faults = [], apiHost, apiVIP, cloud, cloudSecrets, simulatedHosts } = specifics;
   const onHosts = nodes === 'real' && platform === 'none';
   checkSettings(config, pools, cloud === undefined ? (onHosts ? 'hosts' : nodes) : 'cloud', findings);
   if (cloud !== undefined && networks.machine.some(({ family }) => family === 'IPv6'))
@@ -77,6 +77,7 @@ function planCluster(
     faults,
     ...(apiHost === undefined ? {} : { apiHost }),
     ...(apiVIP === undefined ? {} : { apiVIP }),
+    ...(simulatedHosts && { simulatedHosts }),
     ...(cloud === undefined ? {} : { cloud, sshKeys: sshKeysIn(config.sshKey ?? '') }),
   };
   return { plan, cloudSecrets };

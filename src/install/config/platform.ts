@@ -7,7 +7,7 @@ import type { Pools } from './pools.ts';
 import { type InstallConfig, PLATFORMS, type PlatformName } from './schema.ts';
 import { forbidden, invalid, required } from './wording.ts';
 
-const INSTALLABLE: readonly PlatformName[] = ['local', 'openstack'];
+const INSTALLABLE: readonly PlatformName[] = ['local', 'openstack', 'baremetal'];
 const MAX_ADDITIONAL_NETWORKS = 8;
 
 /** What each platform's rules are given. */
@@ -20,7 +20,7 @@ export interface PlatformContext {
 
 /** What a platform's settings add to the plan. */
 export interface PlatformPlan
-  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP' | 'cloud'>>,
+  extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP' | 'cloud' | 'simulatedHosts'>>,
     Pick<PlannedInstall, 'cloudSecrets'>,
     Partial<Record<Role, Partial<Pool>>> {}
 

@@ -93,6 +93,7 @@ const bareMetalPlatform = fields({
   ...each(['bootstrapExternalStaticGateway', 'bootstrapExternalStaticDNS'], text),
   provisioningNetwork: z.enum(['Managed', 'Unmanaged', 'Disabled']),
   provisioningDHCPExternal: flag,
+  ironic: fields(each(['url', 'username', 'password', 'certificateAuthority'], text)),
   additionalNTPServers: texts,
   defaultMachinePlatform: fields({}),
   hosts: listOf(host),

@@ -1,7 +1,7 @@
 import { MACHINE_NAMESPACE as namespace } from '../../api/names.ts';
-import { BareMetalHosts } from '../../api/observed.ts';
 import {
   ConfigMaps,
+  BareMetalHosts,
   Csrs,
   Events,
   MachineHealthChecks,
@@ -30,8 +30,8 @@ export const PERMISSIONS: readonly Permission[] = [
   ...DRAIN_PERMISSIONS,
   // Join tokens, which Kubernetes takes from this namespace alone.
   may([...READ, 'create', 'delete'], Secrets, { namespace: 'kube-system' }),
-  // The provider's: its credentials, and the hosts that it claims.
-  may(READ, Secrets, { namespace }),
+  // The provider's: its credentials, the hosts that it claims or simulates, and their user data.
+  may([...READ, ...APPLY, 'delete'], Secrets, { namespace }),
+  may([...READ, ...APPLY, 'delete'], BareMetalHosts, { namespace }),
   may(['get'], ConfigMaps, { namespace }),
-  may([...READ, 'patch'], BareMetalHosts, { namespace }),
 ];

@@ -7,6 +7,7 @@ import { joiningUserData } from './user-data.ts';
 /** By the platform's key in the install-config. Each is loaded only where it is used. */
 const PROVIDERS: Readonly<Record<string, () => Promise<OpenProvider>>> = {
   openstack: async () => (await import('../openstack/provider.ts')).openStackProvider,
+  baremetal: async () => (await import('../baremetal/provider.ts')).openBareMetal,
 };
 
 export async function openCloudProvider(cloud: CloudSettings, ca: string, client: Client): Promise<Provider> {

@@ -38,12 +38,13 @@ export class LocalProvider implements Provider {
     return { ...identify(instance), state, message, type: instance.type };
   }
 
-  async create(machine: Machine, joinToken: () => Promise<string>): Promise<Instance> {
+  /** `hostname` is that of the simulated bare-metal host on which it boots, if any. */
+  async create(machine: Machine, joinToken: () => Promise<string>, hostname?: string): Promise<Instance> {
     const existing = await this.find(machine);
     if (existing) return existing;
     const settings = await this.#store.settings();
     const platform = { ...settings, release: (await this.#store.updatedVersion()) ?? settings.release };
-    const bare = this.#place(machine, platform, await this.#faultFor(machine, platform));
+    const bare = this.#place(machine, platform, await this.#faultFor(machine, platform), hostname);
     try {
       const masters = masterAddresses([...this.#instances.values()]);
       const userData =
@@ -75,10 +76,11 @@ export class LocalProvider implements Provider {
   }
 
   /** Picks the instance's addresses and name, and claims them before anything is awaited. */
-  #place(machine: Machine, platform: LocalPlatform, fault: string | undefined): LocalInstance {
+  #place(machine: Machine, platform: LocalPlatform, fault: string | undefined, given?: string): LocalInstance {
     const { additionalNetworks = 0, instanceType = platform.nodes } = readSpec(machine);
     const { name } = machine.metadata;
-    const hostname = [...(platform.hostNames[roleOf(machine)] ?? []), name].find((host) => !this.#claims.has(host));
+    const names = given ? [given] : [...(platform.hostNames[roleOf(machine)] ?? []), name];
+    const hostname = names.find((host) => !this.#claims.has(host));
     if (hostname === undefined || hostname.length > 63) {
       throw new InvalidConfiguration(`${name} cannot be a host's name: it is taken, or longer than 63 characters`);
     }

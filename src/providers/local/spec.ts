@@ -1,12 +1,15 @@
 import * as z from 'zod';
 import type { Machine } from '../../api/machine.ts';
-import { InvalidConfiguration } from '../provider.ts';
+import { labelSelector } from '../../api/schema-parts.ts';
+import { parseProviderSpec } from '../read-spec.ts';
 
 const localProviderSpec = z.strictObject({
   kind: z.literal('LocalProviderSpec'),
   apiVersion: z.string().optional(),
   metadata: z.unknown().optional(),
-  fault: z.enum(['never-joins', 'wrong-address']).optional(),
+  fault: z.enum(['never-joins', 'wrong-address', 'inspection-hangs']).optional(),
+  /** With this, the machine boots on a simulated BareMetalHost that it has claimed. */
+  hostSelector: z.strictObject(labelSelector.shape).optional(),
   additionalNetworks: z.int().min(0).max(8).optional(),
   /** Only shown, in the Machine's Type column. */
   instanceType: z
@@ -17,10 +20,5 @@ const localProviderSpec = z.strictObject({
 export type LocalProviderSpec = z.infer<typeof localProviderSpec>;
 
 export function readSpec(machine: Machine): LocalProviderSpec {
-  const { data, error } = localProviderSpec.safeParse(machine.spec?.providerSpec?.value);
-  if (data) return data;
-  const problems = error.issues.map(
-    ({ path, message }) => `${['spec.providerSpec.value', ...path].join('.')}: ${message}`,
-  );
-  throw new InvalidConfiguration(problems.join('; '));
+  return parseProviderSpec(localProviderSpec, machine);
 }

@@ -32,7 +32,7 @@ export interface ReleaseDelivery {
 }
 
 /** A folder with one JSON file for each name. */
-class Records<T> {
+export class Records<T> {
   readonly #dir: string;
 
   constructor(dir: string) {

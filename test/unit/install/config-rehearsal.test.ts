@@ -10,6 +10,10 @@ const refusals = (text) =>
 
 const NETWORK_ID = '3f2c1d9e-8b7a-4c6d-9e5f-0a1b2c3d4e5f';
 const vips = { apiVIPs: ['10.0.0.5'], ingressVIP: '10.0.0.7' };
+const ironic = {
+  ironic: { url: 'https://192.0.2.5:6385' },
+  clusterOSImage: `http://192.0.2.5/os.raw?sha256=${'a'.repeat(64)}`,
+};
 const host = (number, role) => ({
   name: `host-${number}`,
   role,
@@ -47,8 +51,7 @@ test.each([
   [{ apiVIPs: ['10.0.0.5', '10.0.0.6'] }, 'one must be an IPv4 address, the other an IPv6'],
   [{ provisioningNetworkCIDR: '10.0.1.0/24' }, 'cannot overlap with machine network'],
 ])('bare metal case %#: %s', (settings, message) => {
-  expect(refusals(on({ baremetal: { ...vips, hosts, ...settings } }))).toEqual([
-    expect.stringContaining('cannot install on platform baremetal yet'),
+  expect(refusals(on({ baremetal: { ...vips, ...ironic, hosts, ...settings } }))).toEqual([
     expect.stringContaining(message),
   ]);
 });

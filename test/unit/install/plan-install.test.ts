@@ -98,7 +98,7 @@ test.each([
   [workers({ platform: { local: { additionalNetworks: 9 } } }), 'at most 8'],
   [{ compute: [{ name: 'worker' }, { name: 'worker' }] }, 'compute[1].name: Duplicate value'],
   [{ ...workers({ replicas: 'many' }), ...faults({ kind: 'never-joins', count: 9 }) }, 'must be a whole number'],
-  [faults({ kind: 'inspection-hangs' }), 'inspection-hangs needs bare-metal hosts'],
+  [faults({ kind: 'inspection-hangs', pool: 'master' }), 'at most the others can be held'],
   [faults({ count: 1 }), 'faults[0].kind: Required value'],
   [faults({ kind: 'never-joins', count: 2 }, { kind: 'wrong-address', count: 2 }), 'earlier faults take 2'],
   [{ fips: 'maybe' }, 'must be true or false'],
