@@ -1,9 +1,8 @@
 // What the scale benchmarks share: a fresh etcd and API server, and the gauges that they read.
 import { readFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { build } from 'esbuild';
+import { importSources } from './sources.mjs';
 
 const SOURCES = [
   'src/api/conditions.ts',
@@ -21,18 +20,9 @@ const SOURCES = [
   'test/support/ci-runs.ts',
   'test/support/cluster-objects.ts',
 ];
-const outfile = resolve('node_modules/.cache/slipway-bench.mjs');
-await build({
-  stdin: { contents: SOURCES.map((file) => `export * from './${file}';`).join('\n'), resolveDir: '.' },
-  outfile,
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-  packages: 'external',
-});
 
-/** The project's own client and test server. Node 20 cannot import TypeScript. */
-export const kit = await import(outfile);
+/** The project's own client and test server. */
+export const kit = await importSources('scale', SOURCES);
 
 export const namespace = 'openshift-machine-api';
 export const IN_FLIGHT = { concurrency: 32 };

@@ -2,6 +2,7 @@
 // at once, and a driver creates a Ready Node for each Machine that becomes Provisioned. The floor makes the five writes
 // that each direction needs, and the Nodes, with no watches.
 //
+// NO_FLOOR=1 leaves the floor out, and VERBOSE=1 lists the writes.
 // UPSTREAM_CRDS names a folder with OpenShift's CRDs, as *.crd.yaml. Without it, Slipway's are used.
 // MACHINE_API_PEER names a program that runs machine-api-operator's machine, machineset and nodelink controllers against
 // $KUBECONFIG, with 10 workers each, no rate limit, and an actuator that does nothing but set the providerID.
@@ -27,7 +28,7 @@ import {
 import { compare, ENTRY, timed } from './measure.mjs';
 import { rawWrites, readyNode, template } from './raw-writes.mjs';
 
-const { UPSTREAM_CRDS, MACHINE_API_PEER, SIZES = '100,1000', RUNS = 1, VERBOSE } = process.env;
+const { UPSTREAM_CRDS, MACHINE_API_PEER, SIZES = '100,1000', RUNS = 1, NO_FLOOR, VERBOSE } = process.env;
 const { Machines, MachineSets, Nodes } = kit;
 const SET = { namespace, name: 'bench' };
 /** Once one controller has answered, the others get this long to start. */
@@ -107,7 +108,7 @@ async function floor({ client }, size) {
 
 const CONTENDERS = {
   slipway: (server, size) => scaleWith(slipway, server, size),
-  floor,
+  ...(!NO_FLOOR && { floor }),
   ...(MACHINE_API_PEER && { upstream: (server, size) => scaleWith(upstream, server, size) }),
 };
 
@@ -143,9 +144,9 @@ export default async function machineSet() {
       runs[name]?.map((run) => run[direction]).sort((a, b) => a.seconds - b.seconds)[runs[name].length >> 1];
     for (const [direction, work] of Object.entries({ up: `0 to ${size} machines`, down: `${size} machines to 0` })) {
       const against = (peer) => [median('slipway', direction).seconds, median(peer, direction).seconds];
-      compare(work, against('floor'), 'raw writes', 2.3);
+      if (runs.floor) compare(work, against('floor'), 'raw writes', 2.3);
       if (runs.upstream) compare(work, against('upstream'), 'upstream', 0.5);
-      for (const name of Object.keys(runs)) describe(name, size, median(name, direction));
+      for (const name of Object.keys(runs)) describe(`${name}, ${work}`, size, median(name, direction));
     }
     const each = median('slipway', 'up').seconds / size;
     first ??= { size, each };

@@ -39,6 +39,9 @@ export interface ClientOptions {
   readonly beforeWrite?: () => void;
 }
 
+/** In a write's metadata, it clears the record of who owns which field. The server keeps none then until somebody applies. */
+export const UNTRACKED = { managedFields: [{}] };
+
 const FIELD_MANAGER = 'slipway';
 /** By default the server parses each body a second time, for warnings that nothing here reads. */
 const NO_WARNINGS = { fieldValidation: 'Ignore' };

@@ -12,7 +12,7 @@ beforeAll(async () => {
   server = await startApiServer();
   client = server.client;
   operator = slipway(['operator', '--only', 'machine-api', '--kubeconfig', server.kubeconfig]);
-  await vi.waitFor(() => client.list(MachineSets), { timeout: 60_000 });
+  await vi.waitFor(() => Promise.all([client.list(MachineSets), client.list(Machines)]), { timeout: 60_000 });
 });
 afterAll(async () => {
   operator.kill();

@@ -12,7 +12,8 @@ import { updateFollower } from '../update/follower.ts';
 import type { HostReleases } from '../update/host-releases.ts';
 import { obtainCertificate } from './certificates.ts';
 import { multiplexed } from './multiplexed.ts';
-import { nodeLease, nodeStatus } from './node-status.ts';
+import { nodeLease } from './node-lease.ts';
+import { nodeStatus } from './node-status.ts';
 import { podRunner, type Workload } from './pods.ts';
 import { simulatedUpdates } from './updatable.ts';
 

@@ -2,10 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { isTrue, setConditions, statusOf } from '../../api/conditions.ts';
 import type { Node } from '../../api/core.ts';
 import type { Labels } from '../../api/meta.ts';
-import { Leases, Nodes } from '../../api/resources.ts';
-import { NODE_LEASE_NAMESPACE } from '../../api/names.ts';
+import { Nodes } from '../../api/resources.ts';
 import type { Controller } from '../../kube/controller.ts';
-import { microTime } from '../../kube/leader.ts';
 import { SECOND, timestamp } from '../../system/duration.ts';
 import type { JoinConfig } from '../join-config.ts';
 import { partAnnotations } from '../update/follower.ts';
@@ -15,7 +13,6 @@ const RESOURCES = { cpu: '4', memory: '16Gi', 'ephemeral-storage': '120Gi', pods
 /** A real node is not Ready until it has its pods' subnet. That takes a moment, so this one assumes it for this long. */
 const ALLOCATION_TIME = 10 * SECOND;
 const NO_SUBNET = 'it has been given no pod subnet: the cluster network may have none left';
-const LEASE_SECONDS = 40;
 
 interface Identity {
   readonly bootID: string;
@@ -108,34 +105,6 @@ export function nodeStatus(config: JoinConfig, rebooted: boolean, host: Simulate
         registered = true;
         starting = false;
         return lacksSubnet && patience > 0 ? { after: patience } : undefined;
-      };
-    },
-  };
-}
-
-/** Renews the Node's Lease, by which the cluster knows that it is alive. */
-export function nodeLease({ nodeName: name }: JoinConfig, onRenewal: () => void): Controller {
-  return {
-    name: `Lease ${name}`,
-    setup: ({ client, cache, watch }) => {
-      const nodes = watch(cache.one(Nodes, { name }));
-      let due = 0;
-      return async () => {
-        const uid = nodes.get(name)?.metadata.uid;
-        if (uid === undefined) return undefined;
-        if (Date.now() >= due) {
-          await client.apply(Leases, {
-            metadata: {
-              name,
-              namespace: NODE_LEASE_NAMESPACE,
-              ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
-            },
-            spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime(Date.now()) },
-          });
-          onRenewal();
-          due = Date.now() + (LEASE_SECONDS / 4) * SECOND;
-        }
-        return { after: due - Date.now() };
       };
     },
   };

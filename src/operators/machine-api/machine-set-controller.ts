@@ -77,7 +77,7 @@ export const machineSetController: Controller = {
       const members = membersOf(set);
       const after = await report(key, set, members);
       // Every Machine's every step lands here; resting in step with their number keeps the cost of each one flat.
-      if (members.length === set.spec?.replicas) await pause(machines.size / 10, signal);
+      if (members.length === set.spec?.replicas) await pause(machines.size / 4, signal);
       return after === undefined ? undefined : { after };
     };
   },

@@ -4,6 +4,7 @@ import { isProvisioned } from '../../api/machine-state.ts';
 import { controllerOf } from '../../api/meta.ts';
 import { Annotation, Label } from '../../api/names.ts';
 import { Nodes } from '../../api/resources.ts';
+import { UNTRACKED } from '../../kube/client.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { type Instance, InvalidConfiguration } from '../../providers/provider.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -63,10 +64,13 @@ async function describe(context: MachineContext, machine: Machine, instance: Ins
   const annotations = { [Annotation.instanceState]: state };
   if (holds(spec, { providerID }) && holds(metadata.labels, labels) && holds(metadata.annotations, annotations))
     return machine;
-  // Only its set has written a set's new Machine, so the record of who owns which field says nothing. Once that is
-  // cleared, the server keeps none until somebody applies, and each later write costs it a third less.
-  const managedFields = metadata.generateName && controllerOf(machine) && !status ? [{}] : undefined;
-  return amend(context, machine, { metadata: { labels, annotations, managedFields }, spec: { providerID } });
+  // Only its set has written a set's new Machine, so the record of who owns which field says nothing.
+  // Without it, each later write costs the server a third less.
+  const isFresh = metadata.generateName && controllerOf(machine) && !status;
+  return amend(context, machine, {
+    metadata: { labels, annotations, ...(isFresh ? UNTRACKED : {}) },
+    spec: { providerID },
+  });
 }
 
 /** Whether each value that is known is there already. */
