@@ -2,11 +2,21 @@ import { groupBy } from '../system/group-by.ts';
 
 interface Span {
   readonly from: number;
-  readonly to: number;
+  /** Absent while it lasts. */
+  readonly to?: number;
 }
 
 /** About a minute, in milliseconds. */
 const SHORTEST_SLOT = 2 ** 16;
+const LONGEST_SLOT = 2 ** 53;
+
+function widthOf({ from, to = Infinity }: Span): number {
+  return Math.min(LONGEST_SLOT, 2 ** Math.ceil(Math.log2(Math.max(to - from, SHORTEST_SLOT))));
+}
+
+export function overlaps(a: Span, b: Span): boolean {
+  return a.from <= (b.to ?? Infinity) && b.from <= (a.to ?? Infinity);
+}
 
 /**
  * Finds the spans around a time without reading the others. Spans of like length are filed by their start, in slots
@@ -17,22 +27,23 @@ export class Spans<T extends Span> {
 
   constructor(spans: readonly T[]) {
     const ranked = spans.map((span, rank) => ({ span, rank }));
-    const widthOf = ({ from, to }: Span): number => 2 ** Math.ceil(Math.log2(Math.max(to - from, SHORTEST_SLOT)));
     this.#shelves = [...groupBy(ranked, ({ span }) => widthOf(span))].map(([width, alike]) => [
       width,
       groupBy(alike, ({ span }) => Math.floor(span.from / width)),
     ]);
   }
 
-  /** The first, in the order given, that touches this period and passes the test. Its cost grows with the period. */
-  find({ from, to }: Span, passes: (span: T) => boolean = () => true): T | undefined {
-    let best: { span: T; rank: number } | undefined;
-    for (const [width, slots] of this.#shelves) {
-      for (let slot = Math.floor(from / width) - 1; slot * width <= to; slot++) {
-        const found = slots.get(slot)?.find(({ span }) => span.from <= to && from <= span.to && passes(span));
-        if (found && found.rank < (best?.rank ?? Infinity)) best = found;
-      }
-    }
-    return best?.span;
+  /** Those that overlap the period, in the order given. */
+  during(period: Span): T[] {
+    const near = this.#shelves.flatMap(([width, slots]) => {
+      const first = Math.floor(period.from / width) - 1;
+      const length = Math.floor((period.to ?? Infinity) / width) - first + 1;
+      if (length > slots.size) return [...slots.values()].flat();
+      return Array.from({ length }, (_, offset) => slots.get(first + offset) ?? []).flat();
+    });
+    return near
+      .filter(({ span }) => overlaps(span, period))
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ span }) => span);
   }
 }

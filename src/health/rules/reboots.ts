@@ -36,7 +36,7 @@ export class Reboots {
     for (const own of groupBy(spells, ({ node }) => node).values()) {
       const plans = new Spans(own.filter(({ state }) => state !== 'down'));
       for (const spell of own.filter(({ state }) => state !== 'cordoned')) {
-        if (!plans.find({ from: spell.from, to: spell.from })) unplanned.push(spell);
+        if (plans.during({ from: spell.from, to: spell.from }).length === 0) unplanned.push(spell);
         else if (spell.finished) planned.push(spell);
       }
     }
@@ -48,15 +48,14 @@ export class Reboots {
   /** The planned reboot in which the blip began, and soon after which it ended. */
   explaining({ operator, start, lasted }: Blip): NodeSpell | undefined {
     const mastersOnly = MASTERS_ONLY.test(operator);
-    return this.#planned.find(
-      { from: start - LEAD, to: start + LEAD },
-      ({ to, master = true }) => (master || !mastersOnly) && start + lasted <= to + RECOVERY,
-    );
+    return this.#planned
+      .during({ from: start - LEAD, to: start + LEAD })
+      .find(({ to, master = true }) => (master || !mastersOnly) && start + lasted <= to + RECOVERY);
   }
 
   /** A node that was down with no plan while the blip lasted. */
   unplannedDuring({ start, lasted }: Blip): NodeSpell | undefined {
-    return this.#unplanned.find({ from: start, to: start + lasted });
+    return this.#unplanned.during({ from: start, to: start + lasted })[0];
   }
 }
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readDump } from '../../../src/evidence/files/dumps/read-dump.ts';
 import { EVENT_REASONS } from '../../../src/evidence/kinds.ts';
+import { residentOf } from '../../../src/evidence/preflight/read-facts.ts';
 import { SnapshotBuilder } from '../../../src/evidence/snapshot-builder.ts';
 import { listOf, node, recordedFile, yaml } from '../../support/evidence.ts';
 
@@ -186,8 +187,9 @@ describe('properties', () => {
   const dumps = [fc.array(anObject, { maxLength: 5 }), write, fc.integer({ min: 1, max: 500 })];
 
   test('item by item, in any chunks, gives what was written', async () => {
-    const property = fc.asyncProperty(...dumps, async (items, written, size) => {
-      const seen = await parsed(written(listOf(...items)), size, { routineToo: true });
+    const property = fc.asyncProperty(...dumps, async (all, written, size) => {
+      const items = all.map((item) => ({ ...item, kind: 'Node' }));
+      const seen = await parsed(written(listOf(...items)), size);
       expect(seen).toEqual({ objects: items, losses: [], lists: 1 });
     });
     await fc.assert(property, RUNS);
@@ -207,6 +209,34 @@ describe('properties', () => {
     });
     await fc.assert(property, { ...RUNS, numRuns: 1000 });
     expect(shortened).toBeGreaterThan(100);
+  });
+
+  test('the shortcuts keep all that preflight reads of a Pod', async () => {
+    const bulky = fc.constantFrom('env', 'args', 'command', 'volumes', 'livenessProbe', 'securityContext');
+    const container = record(
+      {
+        args: few(phrase),
+        env: few(record({ name, value: phrase })),
+        livenessProbe: record({ exec: record({ command: few(phrase) }) }),
+        ports: few(record({ hostPort: fc.integer({ min: 1, max: 9 }) })),
+        resources: record({ requests: record({ cpu: fc.constantFrom('1', '250m') }) }),
+      },
+      [],
+    );
+    const pod = record({
+      apiVersion: fc.constant('v1'),
+      kind: fc.constant('Pod'),
+      metadata: record({ name, labels: fc.dictionary(bulky, name) }),
+      spec: record({ containers: few(container), nodeName: name, volumes: few(record({ name })) }),
+    });
+    let shortened = 0;
+    const property = fc.asyncProperty(few(pod), write, async (items, written) => {
+      const { objects, losses } = await parsed(written(listOf(...items)), 500, { routineToo: true });
+      expect([objects.map(residentOf), losses]).toEqual([items.map(residentOf), []]);
+      if (JSON.stringify(objects).length < JSON.stringify(items).length) shortened++;
+    });
+    await fc.assert(property, RUNS);
+    expect(shortened).toBeGreaterThan(30);
   });
 
   test("a collection's list that is cut anywhere gives only whole objects, and is never taken for whole", async () => {

@@ -1,5 +1,6 @@
 // The part of a timeline that is in view.
 import { SECOND } from '../../../system/duration.ts';
+import { overlaps } from '../../../health/spans.ts';
 import type { Span } from '../../picture/picture.ts';
 
 export interface Period {
@@ -20,10 +21,6 @@ export function fit({ from, to }: Period, whole: Period): Period {
 export function moved({ from, to }: Period, scale: number, shift: number): Period {
   const [middle, half] = [(from + to) / 2 + (to - from) * shift, ((to - from) * scale) / 2];
   return { from: middle - half, to: middle + half };
-}
-
-export function overlaps(a: Pick<Span, 'from' | 'to'>, b: Pick<Span, 'from' | 'to'>): boolean {
-  return a.from <= (b.to ?? Infinity) && b.from <= (a.to ?? Infinity);
 }
 
 /** Where a span lies in the period, in percent. */

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
+import { overlaps, Spans } from '../../../health/spans.ts';
 import { list } from '../../../health/wording.ts';
 import { formatDuration, MINUTE, SECOND } from '../../../system/duration.ts';
 import type { Chart, Lane, Scene, Span, SpanKind } from '../../picture/picture.ts';
@@ -7,7 +8,7 @@ import * as pf from '../patternfly.ts';
 import { type Params, useHref, usePlace } from '../place.ts';
 import { Table, useFilter } from '../table.tsx';
 import { Lanes } from './lanes.tsx';
-import { fit, moved, overlaps, type Period } from './period.ts';
+import { fit, moved, type Period } from './period.ts';
 
 const LEGEND: Readonly<Record<SpanKind, string>> = {
   unavailable: 'Unavailable',
@@ -50,6 +51,7 @@ function useWhole({ from, to }: Chart): Period {
 
 function Entries({ entries, reboots, whole }: { entries: Entry[]; reboots: Entry[]; whole: Period }): ReactNode {
   const [place, href] = [usePlace(), useHref()];
+  const rebooting = new Spans(reboots);
   const around = ({ from, to = whole.to }: Span): Params =>
     paramsOf(fit(moved({ from, to: Math.max(to, from + 10 * SECOND) }, 3, 0), whole));
   const columns = {
@@ -69,9 +71,7 @@ function Entries({ entries, reboots, whole }: { entries: Entry[]; reboots: Entry
       ),
     Lasted: ({ from, to }: Entry): ReactNode => (to === undefined ? 'Ongoing' : formatDuration(to - from)),
     'During reboot of': (entry: Entry): ReactNode =>
-      isBlip(entry)
-        ? list([...new Set(reboots.filter((reboot) => overlaps(reboot, entry)).map(({ lane }) => lane))])
-        : '',
+      isBlip(entry) ? list([...new Set(rebooting.during(entry).map(({ lane }) => lane))]) : '',
     Message: ({ message }: Entry): ReactNode => message,
   };
   return (

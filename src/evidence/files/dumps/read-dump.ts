@@ -24,7 +24,7 @@ export interface DumpOptions {
   readonly type?: Type;
   /** Mends an object that is not in the API's own form. */
   readonly restore?: (value: Record<string, unknown>) => Record<string, unknown>;
-  /** Parses healthy Pods in full too. */
+  /** Keeps what healthy Pods ask of a node too. */
   readonly routineToo?: boolean;
 }
 
@@ -89,7 +89,7 @@ class FragmentReader {
   }
 
   async #parse(fragment: Fragment): Promise<void> {
-    const needed = this.#options.routineToo ? fragment : abridged(fragment);
+    const needed = abridged(fragment, this.#options.routineToo);
     if (!needed) return;
     let value: unknown;
     try {
