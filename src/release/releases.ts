@@ -14,7 +14,7 @@ export const DEFAULT_RELEASE = '1.34.3';
 /** Oldest first. */
 export const VERSIONS = ['1.33.4', DEFAULT_RELEASE];
 /** The revision of this code. The build fixes the variable, so the environment of a run has no say. */
-export const REVISION = Number(process.env.SLIPWAY_REVISION ?? 1);
+export const REVISION = Number(process.env.SLIPWAY_REVISION ?? 2);
 
 export function releaseOf(version: string, revision: number): Release {
   return { version, revision, image: `${RELEASE_IMAGE_PREFIX}${version}-${revision}` };

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import * as api from '../../src/api/resources.ts';
 import { PlatformStore } from '../../src/providers/local/store.ts';
-import { findRelease } from '../../src/release/releases.ts';
+import { findRelease, REVISION } from '../../src/release/releases.ts';
 import { localConfig, TestCluster, testCluster } from '../support/cluster.ts';
 import { blamed } from '../support/machines.ts';
 import {
@@ -77,9 +77,9 @@ describe('one cluster, from refusals to a finished update', () => {
     await expect.poll(() => versionCondition(client, 'Upgradeable')).toMatchObject({ reason: 'AdminAckRequired' });
     expect((await cluster.run(...UPGRADE)).exitCode).toBe(10);
     const store = new PlatformStore(join(cluster.dir, 'state', 'platform'));
-    await store.releaseOrders.set(`${NEW}-1`, { release: findRelease(NEW), id: 'test' });
-    await expect.poll(() => store.releaseDeliveries.get(`${NEW}-1`)).toEqual({ id: 'test' });
-    appendFileSync(join(store.shelf, `${NEW}-1`, 'bin', 'kube-scheduler'), 'rot');
+    await store.releaseOrders.set(`${NEW}-${REVISION}`, { release: findRelease(NEW), id: 'test' });
+    await expect.poll(() => store.releaseDeliveries.get(`${NEW}-${REVISION}`)).toEqual({ id: 'test' });
+    appendFileSync(join(store.shelf, `${NEW}-${REVISION}`, 'bin', 'kube-scheduler'), 'rot');
 
     await patchVersion({ desiredUpdate: { version: NEW } });
     await expect.poll(async () => (await acceptance()).message).toMatch(/AdminAckRequired.*ack-1\.33-removals/);
@@ -95,7 +95,7 @@ describe('one cluster, from refusals to a finished update', () => {
     [{ version: '1.36.0', force: true }, /MultipleMinorVersionsUpdate/],
     [{ version: '1.32.3', force: true }, /LowDesiredVersion/],
     [{ image: 'quay.example/openshift-release@sha256:0' }, /is no release of Slipway's/],
-    [{ version: NEW, image: `slipway/release:${OLD}-1` }, /is version 1\.33\.4, not 1\.34\.3/],
+    [{ version: NEW, image: `slipway/release:${OLD}-${REVISION}` }, /is version 1\.33\.4, not 1\.34\.3/],
     [{ version: '1.34.9', force: true }, /there is no release "1\.34\.9"/],
   ])('the request %j is refused by name', async (desiredUpdate, message) => {
     await patchVersion({ desiredUpdate });
@@ -111,7 +111,11 @@ describe('one cluster, from refusals to a finished update', () => {
       matchingRules: [{ type: 'Always' }],
     };
     const graph = {
-      nodes: [OLD, NEW].map((version) => ({ version, payload: `slipway/release:${version}-1`, metadata: {} })),
+      nodes: [OLD, NEW].map((version) => ({
+        version,
+        payload: `slipway/release:${version}-${REVISION}`,
+        metadata: {},
+      })),
       edges: [[0, 1]],
       conditionalEdges: [{ edges: [{ from: OLD, to: NEW }], risks: [risk] }],
     };
@@ -218,7 +222,7 @@ describe('one cluster, from refusals to a finished update', () => {
       `${NEW} Completed`,
       `${OLD} Completed`,
     ]);
-    expect(readlinkSync(`/proc/${pidOf(cluster, 'kube-scheduler')}/exe`)).toContain(`${NEW}-1`);
+    expect(readlinkSync(`/proc/${pidOf(cluster, 'kube-scheduler')}/exe`)).toContain(`${NEW}-${REVISION}`);
     expect(pidOf(cluster, 'etcd')).toBe(etcd);
     expect(readFileSync(join(cluster.dir, '.openshift_install.log'), 'utf8')).toMatch(/Wrote and verified .*backup-/);
     expect(readFileSync(join(cluster.dir, 'state/logs/platform.log'), 'utf8')).toContain('wrote the backup');
@@ -233,11 +237,13 @@ describe('one cluster, from refusals to a finished update', () => {
       (await client.list(api.Pods)).items.map(({ metadata }) => metadata.uid),
     ];
     const before = await others();
-    const { exitCode, all } = await (await laterSlipway(2, cluster)).upgrade();
+    const { exitCode, all } = await (await laterSlipway(REVISION + 1, cluster)).upgrade();
     expect(exitCode, all).toBe(0);
     expect(await others()).toEqual(before);
-    expect(readFileSync(`/proc/${pidOf(cluster, 'operator')}/cmdline`, 'utf8')).toContain(`${NEW}-2/app/slipway.js`);
-    expect((await history())[0]).toMatchObject({ image: `slipway/release:${NEW}-2`, state: 'Completed' });
+    expect(readFileSync(`/proc/${pidOf(cluster, 'operator')}/cmdline`, 'utf8')).toContain(
+      `${NEW}-${REVISION + 1}/app/slipway.js`,
+    );
+    expect((await history())[0]).toMatchObject({ image: `slipway/release:${NEW}-${REVISION + 1}`, state: 'Completed' });
   });
 
   test('stop, a second create and a new machine all keep the release, and there is no way back', async () => {

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { REVISION } from '../../src/release/releases.ts';
 import { ENTRY } from '../support/cli.ts';
 import { SshLab } from '../support/ssh-lab.ts';
 import { machineConfig, NEW, OLD, UPGRADE } from '../support/upgrade.ts';
@@ -45,7 +46,7 @@ test('asked with oc alone, the hosts refuse a release that they lack, and say ho
 test("the release is copied over ssh, though the command is killed, and rolls at the inventory's pace", async () => {
   expect(await ofWorkerPool('.spec.maxUnavailable')).toBe('50%');
   const incoming = join(lab.disk('m1'), 'opt/slipway/releases/.incoming');
-  const copying = () => existsSync(join(incoming, `opt/slipway/releases/${NEW}-1/bin`));
+  const copying = () => existsSync(join(incoming, `opt/slipway/releases/${NEW}-${REVISION}/bin`));
   const verifying = (output) => output.includes('to verify');
   for (const moment of [copying, verifying]) {
     const command = slipway(...UPGRADE);
@@ -58,7 +59,7 @@ test("the release is copied over ssh, though the command is killed, and rolls at
   expect((await slipway(...UPGRADE)).stderr).not.toContain('Copying');
   expect(existsSync(incoming)).toBe(false);
   expect(await oc(['get', 'nodes', '-o', 'jsonpath={..kubeletVersion}'])).toBe(`v${NEW} v${NEW}`);
-  expect(existsSync(join(lab.disk('w1'), `opt/slipway/releases/${NEW}-1/bin/etcd`))).toBe(false);
+  expect(existsSync(join(lab.disk('w1'), `opt/slipway/releases/${NEW}-${REVISION}/bin/etcd`))).toBe(false);
 });
 
 test('a unit is started, and one that fails gives way to the one before it', async () => {

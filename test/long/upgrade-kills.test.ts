@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { OPERATOR_LEASE } from '../../src/api/names.ts';
 import { ClusterVersions, ConfigMaps, Leases } from '../../src/api/resources.ts';
 import { listBackups } from '../../src/node/control-plane/backup/archive.ts';
+import { REVISION } from '../../src/release/releases.ts';
 import { realConfig } from '../real/real-cluster.ts';
 import { kubeletVersions, listNodes, NEW, OLD, programsWithOtherEtcd, VERSION } from '../support/upgrade.ts';
 import { Saboteur, Stage } from '../support/upgrade-kills.ts';
@@ -39,6 +40,6 @@ test('three masters take a release with another etcd, though one loses power at 
   expect((await listBackups(cluster.directory.platform.backups)).length).toBeGreaterThanOrEqual(masters.length);
   for (const { name } of masters) {
     for (const program of ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'])
-      expect(readlinkSync(`/proc/${cluster.pidOf(name, program)}/exe`)).toContain(`${NEW}-1/bin/${program}`);
+      expect(readlinkSync(`/proc/${cluster.pidOf(name, program)}/exe`)).toContain(`${NEW}-${REVISION}/bin/${program}`);
   }
 }, 600_000);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MachineConfigs, MachineSets, Pods } from '../../src/api/resources.ts';
+import { REVISION } from '../../src/release/releases.ts';
 import { ENTRY, slipway } from '../support/cli.ts';
 import {
   annotation,
@@ -77,7 +78,9 @@ describe('a cluster that serves throughout', () => {
     expect(await kubeletVersions(client)).toEqual(Array(MASTERS + 2).fill(NEW));
     for (const master of await names(client, 'master')) {
       for (const program of ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'])
-        expect(programOn(cluster, master, program).args[0]).toBe(`/opt/slipway/releases/${NEW}-1/bin/${program}`);
+        expect(programOn(cluster, master, program).args[0]).toBe(
+          `/opt/slipway/releases/${NEW}-${REVISION}/bin/${program}`,
+        );
     }
     const answers = (await cluster.oc(['logs', '--selector=app=prober', '--tail=-1'])).split('\n');
     expect(answers.length).toBeGreaterThan(100);
@@ -91,12 +94,14 @@ describe('a cluster that serves throughout', () => {
       (await client.list(Pods)).items.map(({ status }) => status.containerStatuses?.[0].containerID),
     ];
     const before = await steady();
-    const result = await (await laterSlipway(2, cluster)).upgrade();
+    const result = await (await laterSlipway(REVISION + 1, cluster)).upgrade();
     expect(result.exitCode, result.all).toBe(0);
     expect(await steady()).toEqual(before);
     for (const { metadata } of await listNodes(client))
       expect(metadata.annotations['release.slipway.io/current-slipway']).toBe('2');
-    expect(programOn(cluster, hosts[0], 'operator').args).toContain(`/opt/slipway/releases/${NEW}-2/app/slipway.js`);
+    expect(programOn(cluster, hosts[0], 'operator').args).toContain(
+      `/opt/slipway/releases/${NEW}-${REVISION + 1}/app/slipway.js`,
+    );
   });
 
   test('boots a new machine on the release, with the files of its pool', async () => {
@@ -167,13 +172,13 @@ describe('a cluster to which everything happens', () => {
   });
 
   test('leaves behind a revision whose agent does not stay up', async () => {
-    const { dist, upgrade } = await laterSlipway(2, cluster);
+    const { dist, upgrade } = await laterSlipway(REVISION + 1, cluster);
     const entry = join(dist, 'slipway.js');
     const fault = 'if (process.argv.includes("agent")) process.exit(1);';
     writeFileSync(entry, readFileSync(entry, 'utf8').replace(/^(#!.*\n)?/, `$1${fault}`));
     const { exitCode, all } = await upgrade();
     expect(exitCode, all).toBe(10);
-    expect(all).toContain('went back to revision 1: its agent does not stay up');
+    expect(all).toContain(`went back to revision ${REVISION}: its agent does not stay up`);
     const asked = (await listNodes(client)).filter(
       ({ metadata }) => 'release.slipway.io/desired-slipway' in metadata.annotations,
     );

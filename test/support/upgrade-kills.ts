@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { annotationOf, Config, Handover } from '../../src/api/node-updates.ts';
 import { injectFault } from '../../src/install/fault.ts';
+import { REVISION } from '../../src/release/releases.ts';
 import { listFolder } from '../../src/system/files.ts';
 import { slipway } from './cli.ts';
 import { listNodes, NEW, UPGRADE } from './upgrade.ts';
@@ -60,7 +61,7 @@ export class Saboteur {
   /** The command has two stages of its own: it makes the release's folder, and takes a backup. Gives what is left unfinished of the first. */
   async killBeforeRequest() {
     const { dir } = this.#cluster;
-    const release = join(dir, 'state', 'platform', 'releases', `${NEW}-1`);
+    const release = join(dir, 'state', 'platform', 'releases', `${NEW}-${REVISION}`);
     const unfinished = (names) => names.filter((name) => name.includes('partial-'));
     for (const folder of [release, join(dir, 'backups')]) {
       await this.#until(async () => unfinished(await listFolder(folder)).length > 0);

@@ -48,8 +48,8 @@ afterEach(() => {
 test('a release is found by its version, and an unknown one lists those there are', () => {
   expect(findRelease(`v${DEFAULT_RELEASE}`)).toEqual({
     version: '1.34.3',
-    revision: 1,
-    image: 'slipway/release:1.34.3-1',
+    revision: 2,
+    image: 'slipway/release:1.34.3-2',
   });
   expect(() => findRelease('4.18')).toThrow(
     expect.objectContaining({ exit: Exit.usage, message: expect.stringContaining('1.33.4, 1.34.3') }),
