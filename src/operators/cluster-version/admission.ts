@@ -5,7 +5,7 @@ import type { ClusterVersion } from '../../api/config.ts';
 import type { Node } from '../../api/core.ts';
 import { annotationOf, Handover } from '../../api/node-updates.ts';
 import { Nodes } from '../../api/resources.ts';
-import { readClusterState } from '../../evidence/preflight/read-state.ts';
+import { readWholeClusterState } from '../../evidence/preflight/read-state.ts';
 import { preflightUpdate } from '../../health/preflight/update.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';
@@ -118,7 +118,7 @@ export class Gatekeeper {
     const last = this.#checked;
     if (last?.attempt === attempt && (last.objections.length === 0 || Date.now() - last.at < RETRY / 2))
       return last.objections;
-    const { verdict, causes } = preflightUpdate(await readClusterState(this.#client), version);
+    const { verdict, causes } = preflightUpdate(await readWholeClusterState(this.#client), version);
     const objections = (verdict === 'needs-action' ? causes : []).map(({ code, message, remedy }) =>
       objection('blocks', 'Preflight', code, `${message}. ${remedy}`),
     );

@@ -142,8 +142,9 @@ function assess(history: History, progress: Progress): { done: boolean; conditio
   const installing = !wasDone && history.length === 1;
   const waitingOn = installing ? unavailable : progress.waitingOn;
   const done = wasDone || (errors.length === 0 && waitingOn.length === 0);
-  // An operator that has not come up yet is what an install waits for, not a failure.
-  const failure = failureOf(progress, installing ? [] : unavailable, degraded);
+  // An operator that has not come up yet is what an install waits for, not a failure. So is one that an update brings.
+  const failing = unavailable.filter((name) => wasDone || operators.get(name)?.status?.conditions);
+  const failure = failureOf(progress, installing ? [] : failing, degraded);
 
   const total = manifests + operators.size;
   const behind = installing ? unavailable : [...operators.values()].filter((one) => !hasReached(one, release));
