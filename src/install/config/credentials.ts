@@ -3,6 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { isCollection, valueAt } from './field-path.ts';
 import type { Findings } from './findings.ts';
 import type { InstallConfig, PlatformName } from './schema.ts';
+import { isInstallable } from './platform.ts';
 import { invalid, required } from './wording.ts';
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
@@ -31,7 +32,7 @@ export function readPullSecret(
   findings: Findings,
 ): string | undefined {
   if (pullSecret === undefined) {
-    if (findings.rehearse && platform !== 'local' && platform !== 'none')
+    if (findings.rehearse && !isInstallable(platform))
       findings.refuse(['pullSecret'], required('pull secret required'));
     return undefined;
   }

@@ -7,7 +7,7 @@ import type { Pools } from './pools.ts';
 import { type InstallConfig, PLATFORMS, type PlatformName } from './schema.ts';
 import { forbidden, invalid, required } from './wording.ts';
 
-const INSTALLABLE: readonly PlatformName[] = ['local', 'openstack', 'baremetal'];
+const INSTALLABLE: readonly PlatformName[] = ['local', 'none', 'openstack', 'baremetal'];
 const MAX_ADDITIONAL_NETWORKS = 8;
 
 /** What each platform's rules are given. */
@@ -23,6 +23,10 @@ export interface PlatformPlan
   extends Partial<Pick<ClusterPlan, 'nodes' | 'faults' | 'apiHost' | 'apiVIP' | 'cloud' | 'simulatedHosts'>>,
     Pick<PlannedInstall, 'cloudSecrets'>,
     Partial<Record<Role, Partial<Pool>>> {}
+
+export function isInstallable(platform: PlatformName | undefined): boolean {
+  return INSTALLABLE.some((name) => name === platform);
+}
 
 export function choosePlatform(
   config: InstallConfig,
@@ -45,7 +49,7 @@ export function choosePlatform(
     }
   } else if (hasInventory) {
     findings.error(['platform', name], forbidden('an inventory needs platform none'));
-  } else if (!INSTALLABLE.includes(name)) {
+  } else if (!isInstallable(name)) {
     const advice = findings.rehearse ? '' : '; add --rehearse to run this config on simulated local machines';
     findings.refuse(['platform', name], forbidden(`Slipway cannot install on platform ${name} yet${advice}`));
   }
