@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Annotation, MACHINE_NAMESPACE, NODE_LEASE_NAMESPACE, Signer } from '../../src/api/names.ts';
 import * as api from '../../src/api/resources.ts';
-import { PREFLIGHT_KINDS } from '../../src/evidence/preflight/state-builder.ts';
+import { readWholeClusterState } from '../../src/evidence/preflight/read-state.ts';
 import { Cache } from '../../src/kube/cache.ts';
 import { Client } from '../../src/kube/client.ts';
 import { bearer } from '../../src/kube/connection.ts';
@@ -110,12 +110,9 @@ describe('an operator', () => {
     expect(await whoMay(request)).toEqual(new Set(allowed));
   });
 
-  test('that checks an update may read all that the check needs', async () => {
-    const client = operatorClient('cluster-version');
-    const lists = PREFLIGHT_KINDS.map(({ resource, namespace, fieldSelector }) =>
-      client.list(resource, { namespace, fieldSelector }),
-    );
-    expect(await Promise.all(lists.map(statusOf))).not.toContain(403);
+  test('that checks an update may read all that the check needs, and would not pass one on less', async () => {
+    expect((await readWholeClusterState(operatorClient('cluster-version'))).nodes).toHaveLength(3);
+    await expect(readWholeClusterState(operatorClient('dns'))).rejects.toThrow('pods: forbidden');
   });
 
   test('gets nothing through an informer that it shares with one that may read more', async () => {

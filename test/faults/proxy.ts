@@ -28,10 +28,10 @@ function failure(code) {
  * cluster's own certificates, and passes requests on with the operators'.
  */
 export class FaultProxy {
-  /** The requests that the server forbade when they were last made. */
-  forbidden = new Set();
   /** When a write other than the Lease's last came by. */
   lastWrite = 0;
+  /** By operator and name: requests that the server has forbidden. */
+  #forbidden = new Map();
   #refusals = new Refusals();
   #pool;
   #server;
@@ -57,6 +57,19 @@ export class FaultProxy {
   async close() {
     this.#server?.close().closeAllConnections();
     await this.#pool?.destroy();
+  }
+
+  /**
+   * A server that has just started, or has just been given a role, forbids for a moment what it then allows. So this
+   * asks again, with a body that can change nothing.
+   */
+  async stillForbidden() {
+    for (const [name, sent] of this.#forbidden) {
+      const { statusCode, body } = await this.#pool.request({ ...sent, body: sent.method === 'GET' ? undefined : '{' });
+      body.on('error', () => undefined).destroy();
+      if (statusCode !== 403) this.#forbidden.delete(name);
+    }
+    return [...this.#forbidden.keys()];
   }
 
   async #serve(request, response) {
@@ -87,10 +100,9 @@ export class FaultProxy {
 
   async #forward(request, { name }, body) {
     const headers = Object.fromEntries(FORWARDED.map((header) => [header, request.headers[header]]));
-    const answer = await this.#pool.request({ method: request.method, path: request.url, headers, body });
-    const asked = `${operatorOf(request)}: ${name}`;
-    if (answer.statusCode === 403) this.forbidden.add(asked);
-    else this.forbidden.delete(asked);
+    const sent = { method: request.method, path: request.url, headers };
+    const answer = await this.#pool.request({ ...sent, body });
+    if (answer.statusCode === 403) this.#forbidden.set(`${operatorOf(request)}: ${name}`, sent);
     return answer;
   }
 

@@ -41,7 +41,7 @@ export class Run {
     try {
       await SCENARIOS[scenario](this);
       const state = await this.#settle(expected);
-      assert.equal(this.proxy.forbidden.size, 0, `forbidden: ${[...this.proxy.forbidden].join('; ')}`);
+      assert.deepEqual({ forbidden: await this.proxy.stillForbidden() }, { forbidden: [] });
       return state;
     } catch (error) {
       const trail = [...plan.hits.slice(-12), ...this.operators.log().slice(-12)].join('\n');

@@ -1,11 +1,13 @@
-// Every fault at every distinct request of every scenario: npm run test:sweep. SEEDS chooses the runs.
+// Every fault at every distinct request of every scenario: npm run test:sweep. SEEDS chooses the runs,
+// and SCENARIOS a part of each. Every run installs a cluster, but with faults only if `install` is chosen.
 import { afterAll, test } from 'vitest';
 import { OLD } from '../support/upgrade.ts';
-import { Plan, tally } from './plan.ts';
+import { noFaults, Plan, tally } from './plan.ts';
 import { Run } from './run.ts';
 import { SCENARIOS } from './scenarios.ts';
 
 const SEEDS = (process.env.SEEDS ?? '0,1').split(',').map(Number);
+const CHOSEN = process.env.SCENARIOS?.split(',') ?? Object.keys(SCENARIOS);
 const plans = SEEDS.map((seed) => new Plan(seed, { others: 1 }));
 
 const faultless = new Run(OLD);
@@ -32,11 +34,11 @@ test.concurrent.for(plans)(
   async (plan, { expect, onTestFinished }) => {
     const run = new Run(OLD);
     onTestFinished(() => run.dispose());
-    for (const scenario of Object.keys(SCENARIOS)) {
+    for (const scenario of new Set(['install', ...CHOSEN])) {
       const expected = await endStateOf(scenario);
-      expect(await run.play(scenario, plan, expected)).toEqual(expected);
+      expect(await run.play(scenario, CHOSEN.includes(scenario) ? plan : noFaults(), expected)).toEqual(expected);
       console.log(`Seed ${plan.seed}, after ${scenario} and ${run.operators.starts} starts: ${tally(plan.hits)}`);
     }
-    expect(plan.hits.length).toBeGreaterThanOrEqual(500);
+    expect(plan.hits.length).toBeGreaterThanOrEqual(100 * CHOSEN.length);
   },
 );
