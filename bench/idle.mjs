@@ -12,13 +12,11 @@ const slipway = (...args) => execa(process.execPath, [ENTRY, ...args]);
 /** Long enough for the last tokens to end and the last counts to be written. */
 const SETTLING_MS = 15_000;
 
-/** The default cluster network has 512 nodes' subnets. */
 const configOf = (replicas) => ({
   apiVersion: 'v1',
   metadata: { name: 'bench' },
   baseDomain: 'example.test',
   compute: [{ name: 'worker', replicas }],
-  networking: { clusterNetwork: [{ cidr: '10.128.0.0/11', hostPrefix: 24 }] },
   platform: { local: {} },
 });
 
