@@ -33,7 +33,7 @@ export default defineConfig({
           ...heavy('baremetal').test,
           fileParallelism: true,
           maxWorkers: 2,
-          maxConcurrency: 16,
+
           globalSetup: 'test/baremetal/bed/control.ts',
         },
       },

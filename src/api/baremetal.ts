@@ -1,6 +1,6 @@
 // BareMetalHost of metal3.io. Fields that Slipway does not carry out are kept, so that it can refuse them by name.
 import * as z from 'zod';
-import { condition, listMap, type ObjectOf, opaque, text, time } from './schema-parts.ts';
+import { condition, listMap, type ObjectOf, objectReference, opaque, text, time } from './schema-parts.ts';
 
 const flag = z.boolean().optional();
 const whole = z.int().optional();
@@ -75,17 +75,7 @@ const hostSpec = z.object({
   userData: secretReference,
   networkData: secretReference,
   metaData: secretReference,
-  consumerRef: z
-    .object({
-      apiVersion: text,
-      kind: text,
-      name: text,
-      namespace: text,
-      uid: text,
-      resourceVersion: text,
-      fieldPath: text,
-    })
-    .optional(),
+  consumerRef: objectReference,
   externallyProvisioned: flag,
   automatedCleaningMode: z.enum(['metadata', 'disabled']).default('metadata'),
   inspectionMode: z.enum(['agent', 'fast', 'disabled']).optional(),

@@ -8,6 +8,7 @@ import {
   labelSelector,
   listMap,
   type ObjectOf,
+  objectReference,
   opaque,
   rule,
   text,
@@ -49,17 +50,7 @@ export const machine = z.object({
     .object({
       phase: text.describe('Provisioning, Provisioned, Running, Deleting or Failed.'),
       addresses: z.array(z.object({ type: z.string(), address: z.string() })).optional(),
-      nodeRef: z
-        .object({
-          apiVersion: text,
-          kind: text,
-          name: text,
-          namespace: text,
-          uid: text,
-          resourceVersion: text,
-          fieldPath: text,
-        })
-        .optional(),
+      nodeRef: objectReference,
       conditions,
       errorReason: text,
       errorMessage: text,

@@ -29,6 +29,18 @@ export const condition = z.object({
   lastTransitionTime: time,
 });
 
+export const objectReference = z
+  .object({
+    apiVersion: text,
+    kind: text,
+    name: text,
+    namespace: text,
+    uid: text,
+    resourceVersion: text,
+    fieldPath: text,
+  })
+  .optional();
+
 export const labelSelector = z.object({
   matchLabels: labels,
   matchExpressions: z

@@ -30,7 +30,9 @@ test('a cluster is installed through Ironic, names the hosts that hang, takes th
   await ironic.request('POST', '/nodes', { name: 'metal~strangers', driver: 'redfish' });
   await bed.server(STRANGER).switch(true);
 
-  cluster.configure(hostsWith({ compute3: 'mistyped', compute4: 'mistyped' }), 4);
+  const mistaken = hostsWith({ compute3: 'mistyped', compute4: 'mistyped' });
+  [mistaken[0].bootMACAddress, mistaken[1].bootMACAddress] = [mistaken[1].bootMACAddress, mistaken[0].bootMACAddress];
+  cluster.configure(mistaken, 4);
   const { all: refusal } = await expectExit(4, 'create', 'cluster');
   expect(
     [...refusal.matchAll(/BareMetalHost (\w+): registration error: .*refuses the login/g)].map(([, name]) => name),

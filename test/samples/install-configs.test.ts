@@ -23,7 +23,7 @@ const EXPECTED = {
   'agent-disconnected-3node-intlb-static-dualstack.yaml': [
     3,
     0,
-    'serviceNetwork clusterNetwork sshKey hosts clusterOSImage url',
+    'serviceNetwork clusterNetwork sshKey hosts clusterOSImage url apiVIPs',
   ],
   'agent-disconnected-sno-static-single-nic-novip.yaml': [1, 0, 'sshKey mirrors[0] mirrors[0]'],
   'ipi-connected-ha-bond.yaml': [

@@ -215,10 +215,9 @@ function managePower(view: View): Move {
 
 function whileAvailable(view: View): Move {
   const { host, status, now } = view;
-  const { image, online, externallyProvisioned } = specOf(host);
+  const { image, online } = specOf(host);
   if (status.provisioningFailCount && !sameJson(image, status.lastAttemptedImage))
     return { status: { ...cleared(status), provisioningFailCount: 0 } };
-  if (externallyProvisioned) return { status: enter(status, HostState.external, now) };
   if (asksForInspection(host)) return { status: enter(status, HostState.inspecting, now) };
   if (!online || !image?.url) return managePower(view);
   if (retryAt(host, status) === Infinity) return { status: backOff(status, now) };
@@ -230,9 +229,10 @@ function byState(view: View): Move {
   const { host, status, now, drive } = view;
   const { externallyProvisioned, image } = specOf(host);
   const to = (state: string, from = status): Move => ({ status: enter(from, state, now) });
+  const isUnused = isIn(host, HostState.registering, HostState.inspecting, HostState.preparing, HostState.available);
+  if (externallyProvisioned && isUnused) return to(HostState.external);
   switch (stateOf(host)) {
     case HostState.registering:
-      if (externallyProvisioned) return to(HostState.external);
       return to(settings.skipsInspection(host) || status.hardware ? HostState.preparing : HostState.inspecting);
     case HostState.inspecting:
       return settings.skipsInspection(host) ? to(HostState.preparing) : { status, task: { do: 'inspect' } };

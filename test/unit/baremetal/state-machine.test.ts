@@ -205,6 +205,13 @@ test('a host that was deprovisioned behind our back is not powered on', async ()
   expect(await bench.change({ image: undefined, online: false })).toBe('available, OK');
 });
 
+test('a host that turns out to be in use is not cleaned', async () => {
+  const bench = Object.assign(new Bench(), { answers: { inspect: FAILED } });
+  await bench.settle();
+  expect(await bench.change({ externallyProvisioned: true })).toBe('externally provisioned, OK');
+  expect(bench.done).not.toContain('prepare');
+});
+
 test('a host waits while too many others are busy', async () => {
   const bench = Object.assign(new Bench(), { hasRoom: false });
   expect(await bench.wait(0)).toBe('registering, delayed');

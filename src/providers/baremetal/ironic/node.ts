@@ -47,8 +47,9 @@ export type Changes = Readonly<Record<string, unknown>>;
 export const IN_BAND = ['agent', 'inspector'];
 export const OUT_OF_BAND = ['redfish', 'idrac-redfish'];
 
+const LEAVING = 'Slipway is removing this node';
+
 const WAITS: Readonly<Record<string, string>> = {
-  verifying: 'Ironic is trying the BMC',
   'inspect wait': 'Ironic is waiting for the host to boot its ramdisk and report',
   'wait call-back': 'Ironic is waiting for the ramdisk to boot and write the image',
   'clean wait': 'Ironic is waiting for the ramdisk to boot and clean the disks',
@@ -98,9 +99,14 @@ export function hasRun({ extra, provision_updated_at }: IronicNode, id: string):
   return extra.slipway_attempt?.id === id && extra.slipway_attempt.after !== provision_updated_at;
 }
 
+/** Whether its removal was cut short. */
+export function isLeaving({ maintenance_reason }: IronicNode): boolean {
+  return maintenance_reason === LEAVING;
+}
+
 /** Removes a node in any state. In maintenance, Ironic does so without touching the host. */
 export async function remove(client: IronicClient, node: IronicNode): Promise<Progress> {
-  if (!node.maintenance) await client.request('PUT', `/nodes/${node.uuid}/maintenance`, { reason: 'being removed' });
+  await client.request('PUT', `/nodes/${node.uuid}/maintenance`, { reason: LEAVING });
   await client.request('DELETE', `/nodes/${node.uuid}`);
   return DONE;
 }

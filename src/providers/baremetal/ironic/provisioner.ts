@@ -22,6 +22,7 @@ import {
   failureOf,
   hasRun,
   IN_BAND,
+  isLeaving,
   OUT_OF_BAND,
   type IronicNode,
   offered,
@@ -31,7 +32,7 @@ import {
   unlessRefused,
   working,
 } from './node.ts';
-import { checkRegistration, fingerprintOf, register } from './registration.ts';
+import { checkRegistration, fingerprintOf, isOwnedBy, register } from './registration.ts';
 
 /** States that Ironic leaves by itself. */
 const PASSING = ['verifying', 'inspecting', 'cleaning', 'clean wait', 'deploying', 'deleting'];
@@ -101,7 +102,7 @@ export class IronicProvisioner implements Provisioner {
   async look(host: BareMetalHost, credentials: Credentials | undefined): Promise<Sighting | undefined> {
     this.#seen.delete(host);
     const node = await this.#nodeOf(host);
-    if (!node) return undefined;
+    if (!node || isLeaving(node)) return undefined;
     this.#seen.set(host, node);
     const { uuid, power_state, target_power_state, extra } = node;
     if (!target_power_state && !node.last_error) this.#ordered.delete(uuid);
@@ -228,9 +229,7 @@ export class IronicProvisioner implements Provisioner {
 
   /** Why an install could not use the host, if that can be told without changing anything. */
   async obstacleTo(host: BareMetalHost): Promise<string | undefined> {
-    const checked = await unlessRefused(() =>
-      checkRegistration(this.#client, host, this.#uuidOf(host)).then(() => DONE),
-    );
+    const checked = await unlessRefused(() => checkRegistration(this.#client, host, this.#owner).then(() => DONE));
     return checked.state === 'failed' ? checked.message : undefined;
   }
 
@@ -240,14 +239,14 @@ export class IronicProvisioner implements Provisioner {
     for (let marker = ''; ; marker = `?marker=${nodes.at(-1)?.uuid}`) {
       const page = await this.#client.request<{ nodes: IronicNode[]; next?: string }>('GET', `/nodes/detail${marker}`);
       nodes.push(...page.nodes);
-      if (!page.next) return nodes.filter(({ name }) => name?.startsWith(`${this.#owner}~`));
+      if (!page.next) return nodes.filter((node) => isOwnedBy(this.#owner, node));
     }
   }
 
   /** One step towards a node that is erased and powered off. A host that the cluster never booted is left as it is. */
   retire(node: IronicNode, attempt: string): Promise<Progress> {
     return unlessRefused(async () => {
-      if (!node.extra.slipway_booted) return DONE;
+      if (!node.extra.slipway_booted || isLeaving(node)) return DONE;
       if (node.reservation) return working(node);
       const fault = powerFaultOf(node);
       if (fault) return failed(fault);

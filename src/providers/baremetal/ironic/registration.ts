@@ -11,6 +11,7 @@ import {
   attemptNote,
   hasRun,
   IN_BAND,
+  isLeaving,
   type IronicNode,
   offered,
   order,
@@ -84,20 +85,26 @@ function refusal(bmc: BmcAddress, host: BareMetalHost, said: string): Progress {
   return failed(`the BMC ${isLogin ? `refuses the login in ${secret}` : unknown}: ${why}`);
 }
 
-/** The port of the host's boot MAC address, if Ironic has it. It throws if that is another node's. */
-async function ownPort(client: IronicClient, host: BareMetalHost, uuid: string): Promise<Port | undefined> {
+export function isOwnedBy(owner: string, node: IronicNode | undefined): boolean {
+  return node?.name?.startsWith(`${owner}~`) ?? false;
+}
+
+/** The node that has the host's boot MAC address, if one has. */
+async function holderOfMac(client: IronicClient, host: BareMetalHost): Promise<IronicNode | undefined> {
   const mac = specOf(host).bootMACAddress?.toLowerCase();
   if (!mac) return undefined;
   const [port] = (await client.request<{ ports: Port[] }>('GET', `/ports/detail?address=${mac}`)).ports;
-  if (!port || port.node_uuid === uuid) return port;
-  const other = (await client.get<IronicNode>(`/nodes/${port.node_uuid}`))?.name ?? port.node_uuid;
-  throw new IronicRefusal(409, `its boot MAC address ${mac} belongs to another node of Ironic's: ${other}`);
+  return port && client.get(`/nodes/${port.node_uuid}`);
+}
+
+function macTaken({ name, uuid }: IronicNode): IronicRefusal {
+  return new IronicRefusal(409, `its boot MAC address belongs to another node of Ironic's: ${name ?? uuid}`);
 }
 
 /** Throws what would keep Ironic from registering the host and writing an image to it. It changes nothing. */
-export async function checkRegistration(client: IronicClient, host: BareMetalHost, uuid: string): Promise<void> {
-  const bmc = bmcOf(host);
-  await ownPort(client, host, uuid);
+export async function checkRegistration(client: IronicClient, host: BareMetalHost, owner: string): Promise<void> {
+  const [bmc, holder] = [bmcOf(host), await holderOfMac(client, host)];
+  if (holder && !isOwnedBy(owner, holder)) throw macTaken(holder);
   await offered(client, bmc.protocol, 'boot', bootInterfaces(bmc));
   await offered(client, bmc.protocol, 'inspect', IN_BAND);
   await offered(client, bmc.protocol, 'deploy', ['direct']);
@@ -122,20 +129,34 @@ async function verifyAgain(client: IronicClient, node: IronicNode): Promise<void
   if (node.fault === 'power failure') await amend(client, node, { maintenance: false });
 }
 
-export async function register(client: IronicClient, registration: Registration, attempt: string): Promise<Progress> {
-  const { host, credentials, uuid } = registration;
-  const spec = specOf(host);
-  const bmc = bmcOf(host);
-  const mac = spec.bootMACAddress?.toLowerCase();
+/** Takes a step towards a node with the host's driver and port, and gives that node once there is one. */
+async function nodeFor(
+  client: IronicClient,
+  registration: Registration,
+  bmc: BmcAddress,
+): Promise<IronicNode | undefined> {
+  const { host, uuid } = registration;
+  const address = specOf(host).bootMACAddress?.toLowerCase();
   // Asked first, so that Ironic is never given a second node with power over somebody else's server.
-  const port = await ownPort(client, host, uuid);
+  const holder = await holderOfMac(client, host);
+  if (holder && holder.uuid !== uuid) throw macTaken(holder);
 
-  const node = await client.get<IronicNode>(`/nodes/${uuid}`);
-  if (!node) return enroll(client, registration, bmc).then(() => working());
-  if (node.reservation || node.provision_state === 'verifying') return working(node);
-  if (node.driver !== bmc.protocol || !bootInterfaces(bmc).includes(node.boot_interface))
-    return remove(client, node).then(() => working());
-  if (mac && !port) await client.request('POST', '/ports', { node_uuid: uuid, address: mac, pxe_enabled: true });
+  const node = holder ?? (await client.get<IronicNode>(`/nodes/${uuid}`));
+  if (!node) return enroll(client, registration, bmc).then(() => undefined);
+  if (node.reservation || node.provision_state === 'verifying') return undefined;
+  const lacksPort = address !== undefined && !holder;
+  const isOfOtherServer = lacksPort && node.extra.slipway_registration !== undefined;
+  const fits = node.driver === bmc.protocol && bootInterfaces(bmc).includes(node.boot_interface);
+  if (isOfOtherServer || !fits || isLeaving(node)) return remove(client, node).then(() => undefined);
+  if (lacksPort) await client.request('POST', '/ports', { node_uuid: uuid, address, pxe_enabled: true });
+  return node;
+}
+
+export async function register(client: IronicClient, registration: Registration, attempt: string): Promise<Progress> {
+  const { host, credentials } = registration;
+  const [spec, bmc] = [specOf(host), bmcOf(host)];
+  const node = await nodeFor(client, registration, bmc);
+  if (!node) return working();
 
   const fingerprint = fingerprintOf(host, credentials);
   const id = `register ${fingerprint} ${attempt}`;
