@@ -161,6 +161,7 @@ describe("the cloud's refusals come in its own words", () => {
   test.each([
     [{ keyName: 'lost' }, 'Invalid key_name provided'],
     [{ flavor: 'tiny' }, 'there is no flavor called "tiny"'],
+    [{ image: '00000000-0000-4000-8000-000000000000' }, 'there is no image called'],
     [{ serverGroupName: 'none' }, 'there is no server group called "none"'],
     [{ networks: [] }, "networks must have a port on the cluster's subnet"],
     [{ primarySubnet: 'other' }, 'primarySubnet must be'],

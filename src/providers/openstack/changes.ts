@@ -5,7 +5,7 @@ import type { Session } from './session.ts';
 /** For changes that were stamped but not yet stored, and for clocks within the cloud that differ. */
 const OVERLAP = 15 * SECOND;
 
-/** Nova has no watch, but it lists the servers that changed after a time, deleted ones included. Mostly there are none. */
+/** Nova has no watch, but it lists the servers that changed after a time, deleted ones included. */
 export class ServerChanges {
   #since = Date.now();
   #seen = new Set<string>();

@@ -51,7 +51,7 @@ export class CloudError extends SlipwayError {
   readonly status: number;
   /** The call was to make something, and it is not known whether it has, or will yet. */
   readonly mayHaveMade: boolean;
-  /** The resource that the call named does not exist. Keystone's 404 is about the login, and a proxy's about its routes. */
+  /** The resource that the call named does not exist. A 404 from Keystone or a proxy does not say that. */
   readonly isGone: boolean;
 
   constructor({ service, purpose, secret, once = false }: Call, { status, words, uncertain, isJson = false }: Failure) {
@@ -157,6 +157,7 @@ export function parseReply<T>(call: Call, body: unknown, schema: ZodType<T>): T 
   const { data, error } = schema.safeParse(body);
   if (!error) return data;
   const [issue] = error.issues;
-  const words = `${call.url} did not answer as ${call.service} does (${issue?.path.join('.') || 'body'}: ${issue?.message})`;
+  const flaw = `${issue?.path.join('.') || 'body'}: ${issue?.message}`;
+  const words = `${call.url} did not answer as ${call.service} does (${flaw})`;
   throw new CloudError(call, { status: 0, words, uncertain: true });
 }

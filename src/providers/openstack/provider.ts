@@ -16,17 +16,20 @@ import { readCredentials, readSite, requireProject, type Site } from './site.ts'
 const POLL = 2 * SECOND;
 /** Some changes, such as a new floating IP, do not count as changes to Nova. */
 const RESYNC = 10 * MINUTE;
+/** While changes cannot be listed, and for a new server, which leaves no trace if it is deleted early. */
+const RECHECK = 30 * SECOND;
 /** For how long the cloud may still act on a request whose answer was lost. */
 const IN_FLIGHT = MINUTE;
 
 interface Sighting {
+  readonly at: number;
   /** The Machine's, when it was asked for. */
   readonly providerID?: string;
   /** Kept for as long as the list of changes vouches for it. */
   instance?: Instance;
 }
 
-/** Machines are reconciled far more often than servers change, so at rest it asks the cloud one thing: what has changed. */
+/** Machines are reconciled far more often than servers change, so at rest it only asks what has changed. */
 class OpenStackProvider implements Provider {
   readonly #context: ProviderContext;
   readonly #sightings = new Map<string, Sighting>();
@@ -56,7 +59,7 @@ class OpenStackProvider implements Provider {
     const last = this.#sightings.get(name);
     if (this.#isFollowing && last?.instance && last.providerID === providerID) return last.instance;
     // A change that comes while the cloud is asked replaces this entry, so a stale answer is never kept.
-    const sighting: Sighting = { providerID };
+    const sighting: Sighting = { providerID, at: Date.now() };
     this.#sightings.set(name, sighting);
     const instance = await (await this.#connect()).servers.find(machine);
     if (providerID !== undefined) sighting.instance = instance;
@@ -94,7 +97,7 @@ class OpenStackProvider implements Provider {
   }
 
   #forget(name: string, providerID = this.#sightings.get(name)?.providerID): void {
-    this.#sightings.set(name, { providerID });
+    this.#sightings.set(name, { providerID, at: Date.now() });
   }
 
   /** The Machines whose servers have changed. A deleted server has lost its metadata, and may have been renamed. */
@@ -107,18 +110,22 @@ class OpenStackProvider implements Provider {
       .filter((name) => this.#sightings.has(name));
   }
 
+  /** The Machines that have gone long enough on an answer, which no change may come to correct. */
+  #overdue(): string[] {
+    const isOverdue = ({ at, instance }: Sighting): boolean =>
+      Date.now() - at > (this.#isFollowing && instance?.state !== 'starting' ? RESYNC : RECHECK);
+    return [...this.#sightings].flatMap(([name, sighting]) => (isOverdue(sighting) ? name : []));
+  }
+
   async #follow(listener: (machine: string) => void, signal: AbortSignal): Promise<void> {
     const changes = new ServerChanges();
-    let resynced = Date.now();
     this.#isFollowing = true;
     for (await pause(POLL, signal); !signal.aborted; await pause(POLL, signal)) {
       // An error is not lost here: each Machine is then looked up, and gets it in a condition.
       const changed = await this.#changed(changes).catch(() => undefined);
-      const isFollowing = changed !== undefined;
-      const doubtAll = isFollowing !== this.#isFollowing || Date.now() > resynced + RESYNC;
-      this.#isFollowing = isFollowing;
-      if (doubtAll) resynced = Date.now();
-      for (const name of doubtAll ? [...this.#sightings.keys()] : (changed ?? [])) {
+      const hasTurned = this.#isFollowing !== (changed !== undefined);
+      this.#isFollowing = changed !== undefined;
+      for (const name of hasTurned ? [...this.#sightings.keys()] : [...(changed ?? []), ...this.#overdue()]) {
         this.#forget(name);
         listener(name);
       }

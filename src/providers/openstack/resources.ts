@@ -94,6 +94,7 @@ export const Servers = nova(
   'server',
   named.extend({
     status: z.string(),
+    updated: text,
     tags,
     metadata: z.record(z.string(), z.string()).default({}),
     flavor: z.object({ original_name: text }),

@@ -55,7 +55,7 @@ export class MachineServers {
     return listed.filter((server) => this.#isFor(machine, server));
   }
 
-  /** Only asking by ID proves that a server is gone: a list also leaves out those in a part of the cloud that is down. */
+  /** Only asking by ID proves that a server is gone: a list also leaves out those in a cell that is down. */
   async #identified(machine: Machine, id: string | undefined): Promise<Server[]> {
     const server = id === undefined ? undefined : await this.#session.get(Servers, id);
     return server && this.#isFor(machine, server) ? [server] : [];

@@ -23,7 +23,8 @@ def tune_sqlite():
 
     def create_pooled_engine(url, **options):
         # By default each transaction would open the file anew, and parse its schema and every statement again.
-        options.update(poolclass=sqlalchemy.pool.QueuePool, pool_use_lifo=True, max_overflow=-1, query_cache_size=10_000)
+        options.update(poolclass=sqlalchemy.pool.QueuePool, pool_use_lifo=True, max_overflow=-1)
+        options['query_cache_size'] = 10_000
         options['connect_args'] = {'check_same_thread': False, 'cached_statements': 2000}
         return create_engine(url, **options)
 
@@ -103,7 +104,8 @@ def keystone():
         catalog.create_service(kind, {'id': kind, 'type': kind, 'name': kind, 'enabled': True})
         for interface in ['public', 'internal']:
             endpoint = {'id': f'{kind}-{interface}', 'service_id': kind, 'interface': interface, 'enabled': True}
-            catalog.create_endpoint(endpoint['id'], {**endpoint, 'region_id': 'RegionOne', 'url': f'http://{ADDRESS}:{rest}'})
+            endpoint.update(region_id='RegionOne', url=f'http://{ADDRESS}:{rest}')
+            catalog.create_endpoint(endpoint['id'], endpoint)
     # The application reads the settings and loads the back ends anew.
     provider_api.ProviderAPIs._clear_registry_instances()
     os.environ['OS_KEYSTONE_CONFIG_FILES'] = CONFIG
