@@ -21,7 +21,10 @@ async function killAfterEachCall(work) {
   const isNew = ({ method, isWrite, line }) => !made.has(line) || (isWrite && method === 'POST');
   for (let kills = 0; ; kills++) {
     const last = await runKilled(work, isNew);
-    if (!last) return kills;
+    if (!last) {
+      console.info(`Killed after each of ${kills} calls`);
+      return kills;
+    }
     made.add(last);
     expect(kills).toBeLessThan(200);
   }
@@ -32,26 +35,13 @@ test(
   async () => {
     const project = await newProject();
     const cluster = planCluster(project);
-    expect(await killAfterEachCall(cluster.install)).toBeGreaterThan(50);
+    expect(await killAfterEachCall((front) => cluster.open(front).check())).toBeGreaterThan(15);
+    expect(await project.inventory()).toEqual([]);
+    expect(await killAfterEachCall((front) => cluster.found(cluster.open(front)))).toBeGreaterThan(30);
+    await cluster.install(await testFront());
     expect(await project.inventory()).toEqual(clusterInventory());
     expect(await killAfterEachCall(cluster.destroy)).toBeGreaterThan(20);
     expect(await project.inventory()).toEqual([]);
-  },
-  LONG,
-);
-
-test(
-  'wherever an install is killed, destroy leaves nothing',
-  async () => {
-    const project = await newProject();
-    for (let writes = 1; ; writes++) {
-      const cluster = planCluster(project);
-      const install = (front) => cluster.found(cluster.open(front));
-      const last = await runKilled(install, atWrite(writes));
-      await cluster.destroy(await testFront());
-      expect(await project.inventory(), last).toEqual([]);
-      if (!last) return expect(writes).toBeGreaterThan(20);
-    }
   },
   LONG,
 );
@@ -83,6 +73,22 @@ test(
       }
     } finally {
       await site.stop();
+    }
+  },
+  LONG,
+);
+
+test(
+  'wherever an install is killed, destroy leaves nothing',
+  async () => {
+    const project = await newProject();
+    for (let writes = 1; ; writes++) {
+      const cluster = planCluster(project);
+      const install = (front) => cluster.found(cluster.open(front));
+      const last = await runKilled(install, atWrite(writes));
+      await cluster.destroy(await testFront());
+      expect(await project.inventory(), last).toEqual([]);
+      if (!last) return expect(writes).toBeGreaterThan(20);
     }
   },
   LONG,
