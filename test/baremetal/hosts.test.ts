@@ -1,7 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Label, MACHINE_NAMESPACE as namespace } from '../../src/api/names.ts';
+import { Secrets } from '../../src/api/resources.ts';
+import { IRONIC_SECRET } from '../../src/providers/baremetal/ironic/secret.ts';
 import { openBareMetal } from '../../src/providers/baremetal/provider.ts';
+import { slipwayJson } from '../support/cli.ts';
 import { providerConformance } from '../support/conformance.ts';
+import { conditionOf } from '../support/machines.ts';
 import { BMC_LOGIN, FILES, IMAGE, MACHINE_NETWORK, SERVERS } from './bed/layout.ts';
 import { startHostSite } from './host-site.ts';
 
@@ -9,7 +13,7 @@ const WRONG = 'not-the-password';
 let site;
 
 beforeAll(async () => {
-  site = await startHostSite([5, 6, 9, 13, 15]);
+  site = await startHostSite([5, 6, 9, 13, 14, 15]);
   for (const index of [9, 13]) await site.addHost(index, `spare-${index}`, {}, { labels: { pool: 'spare' } });
 });
 afterAll(() => site?.stop());
@@ -75,6 +79,24 @@ test.each([
 ])('Ironic is out of reach with %s, and that is said', async (_, spoilt, message) => {
   expect((await site.bed.ironic(site.bed.secure).get('/drivers')).drivers).toHaveLength(2);
   await expect(site.bed.ironic({ ...site.bed.secure, ...spoilt }).get('/drivers')).rejects.toThrow(message);
+});
+
+test('a host that Ironic is away for has no error, and the report names the cause', async () => {
+  const { client, kubeconfig } = site.api;
+  const pointAt = (url) => client.patch(Secrets, IRONIC_SECRET, { stringData: { url } });
+  await pointAt(site.bed.secure.url);
+  const host = await site.addHost(14, 'patient', { externallyProvisioned: true });
+  const causes = async () => (await slipwayJson(['diagnose', '--kubeconfig', kubeconfig])).report.causes;
+  await expect.poll(async () => conditionOf(await host.get(), 'Manageable')?.status).toBe('Unknown');
+  expect(await causes()).toContainEqual(
+    expect.objectContaining({
+      message: expect.stringMatching(/patient is still registering: cannot reach Ironic at/),
+      remedy: expect.stringContaining('Secret ironic'),
+    }),
+  );
+  expect(await host.look()).toMatchObject({ status: 'OK' });
+  await pointAt(site.bed.plain.url);
+  await expect.poll(host.look).toMatchObject({ state: 'externally provisioned', status: 'OK' });
 });
 
 providerConformance('bare-metal', {

@@ -26,7 +26,8 @@ export async function retireHosts(ironic: IronicProvisioner, { log, signal }: Ru
     signal.throwIfAborted();
     const nodes = (await ironic.nodes()).filter((node) => !failures.has(hostOf(node)));
     if (nodes.length === 0) break;
-    if (round === 0) log.info(`Deprovisioning ${nodes.length} host(s): ${nodes.map(hostOf).join(', ')}`);
+    const booted = nodes.filter(({ extra }) => extra.slipway_booted).map(hostOf);
+    if (round === 0 && booted.length > 0) log.info(`Erasing and powering off ${booted.join(', ')}`);
     const retired = await each(nodes, (node) => ironic.retire(node, attempt));
     const areDown = retired.every(({ state }) => state === 'done');
     if (areDown && failures.size > 0) break;
