@@ -1,8 +1,10 @@
 // What makes one host a member: its Machine and token in the cluster, and its agent's config.
+import pRetry from 'p-retry';
 import type { Machine } from '../../api/machine.ts';
 import { manifestOf } from '../../api/meta.ts';
 import { MACHINE_NAMESPACE } from '../../api/names.ts';
 import { Machines, Secrets } from '../../api/resources.ts';
+import { isStatus } from '../../kube/api-error.ts';
 import type { Client } from '../../kube/client.ts';
 import type { AgentConfig } from '../../node/agent/config.ts';
 import { pkiDir } from '../../node/control-plane/credentials.ts';
@@ -28,11 +30,14 @@ export async function applyMachine(client: Client, record: ClusterRecord, host: 
   // Applying an empty map over one that had keys leaves a null, which the server refuses.
   const metadata = Object.keys(host.labels ?? {}).length > 0 ? { labels: host.labels } : undefined;
   const spec = { providerSpec: { value }, metadata };
-  return client.apply<Machine>(
-    Machines,
-    manifestOf(Machines, { ...machineName(host), labels: machineLabels(record, host.role) }, { spec }),
-    'slipway-installer',
-  );
+  const machine = manifestOf(Machines, { ...machineName(host), labels: machineLabels(record, host.role) }, { spec });
+  // In a new cluster, the operators may not have made the kind and its namespace yet.
+  return pRetry(() => client.apply<Machine>(Machines, machine, 'slipway-installer'), {
+    retries: 200,
+    minTimeout: 50,
+    maxTimeout: 250,
+    shouldRetry: ({ error }) => isStatus(error, 404),
+  });
 }
 
 /** The Machine must exist already, or the token would be ended as belonging to none. */
