@@ -145,7 +145,7 @@ class BareMetalCloud implements Cloud {
     return instanceOf(await reach({ ...assigned, status: inspected.status }, provisioned), machineNetworks);
   }
 
-  /** The first host is handed over with its status, and only by the first install: it may serve another Machine later. */
+  /** Only the first install hands the first host over, with its status: it may serve another Machine later. */
   async handOver(): Promise<Manifest[]> {
     const { settings, secrets, record } = this.#context;
     const access = [ironicSecret({ ...secrets.ironic, owner: record.infraID }), ...secrets.hosts.map(bmcSecret)];

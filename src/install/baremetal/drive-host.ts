@@ -21,7 +21,7 @@ export interface Drive {
 }
 
 /** Repeats `step` through an outage of the provisioner, unless that lasts. */
-export async function throughOutage<T>(step: () => Promise<T>, signal: AbortSignal): Promise<T> {
+async function throughOutage<T>(step: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (const until = Date.now() + OUTAGE_ALLOWANCE; ; await pause(SECOND, signal)) {
     signal.throwIfAborted();
     try {

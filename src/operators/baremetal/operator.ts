@@ -4,7 +4,7 @@ import { hostController } from './host-controller.ts';
 import { PERMISSIONS } from './permissions.ts';
 import { hostsOf, ironicIn, secretsBesideHosts } from './provisioner.ts';
 
-/** A host's own trouble is in its status, from which the report takes it. This says whether hosts can be managed at all. */
+/** Says whether hosts can be managed at all. A host's own trouble is in its status, where the report finds it. */
 function provisionerCheck(isSimulated: boolean): Check {
   return {
     name: 'Provisioner',

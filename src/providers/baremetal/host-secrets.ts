@@ -7,7 +7,7 @@ import type { ConfigDrive, Credentials } from './provisioner.ts';
 export type SecretReader = (name: string) => Promise<Secret | undefined>;
 
 /** A key of a Secret, as the API server gives it or as a manifest has it. */
-export function valueIn({ data, stringData }: Secret, key: string): string | undefined {
+function valueIn({ data, stringData }: Secret, key: string): string | undefined {
   const encoded = data?.[key];
   return encoded === undefined ? stringData?.[key] : Buffer.from(encoded, 'base64').toString();
 }

@@ -40,7 +40,7 @@ export function camelCase(words: string): string {
   return words.replace(/(?:^|\W+)(\w)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-export interface Activity {
+interface Activity {
   readonly reason: string;
   readonly since: number;
   /** The generation of the spec that the status was last brought up to date with. */
@@ -113,7 +113,7 @@ export function delay(status: HostStatus, now: number): HostStatus {
   return withActivity({ ...status, operationalStatus: status.errorType ? 'error' : 'delayed' }, Halt.delayed, now);
 }
 
-export interface Outlook {
+interface Outlook {
   /** What the host is waiting for, and until when. */
   readonly message: string;
   readonly generation?: number;

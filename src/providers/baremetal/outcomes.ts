@@ -91,7 +91,7 @@ export function conclude(
   return failed(status, task, overdue, now);
 }
 
-export interface Forecast {
+interface Forecast {
   readonly message: string;
   /** When to look again, if nothing changes before. */
   readonly after?: number;

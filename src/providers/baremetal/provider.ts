@@ -27,7 +27,7 @@ const providerSpec = z.strictObject({
   machineNetworks: z.array(z.cidrv4()).optional(),
 });
 
-/** The host's addresses, the Node's first: one in the machine networks if there are any, and of the boot NIC if it can be. */
+/** The host's addresses. The Node's comes first: one in the machine networks, and the boot NIC's if that is. */
 function addressesOf(host: BareMetalHost, networks: readonly string[]): { primary?: string; all: string[] } {
   const bootMac = specOf(host).bootMACAddress?.toLowerCase();
   const nics = (host.status?.hardware?.nics ?? []).toSorted(

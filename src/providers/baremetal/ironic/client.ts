@@ -15,7 +15,7 @@ export interface IronicAccess {
   readonly ca?: string;
 }
 
-/** Minor numbers of API version 1: the first that serves a node's inventory, and the one that this is written against. */
+/** Minor versions of the API: the first that serves a node's inventory, and the one that this is written against. */
 const OLDEST = 81;
 const PREFERRED = 82;
 const VERSION = 'x-openstack-ironic-api-version';

@@ -61,7 +61,7 @@ export class IronicProvisioner implements Provisioner {
   readonly capacity = 20;
   readonly #client: IronicClient;
   readonly #owner: string;
-  /** By node, the power order that was last given. Giving one twice does no harm, so this need not outlast a kill. */
+  /** By node, the last power order. Giving one twice does no harm, so this need not outlast a kill. */
   readonly #ordered = new Map<string, Power>();
   /** What `look` has just seen, which spares the step that follows it a request. */
   readonly #seen = new WeakMap<BareMetalHost, IronicNode>();
@@ -233,7 +233,7 @@ export class IronicProvisioner implements Provisioner {
     return checked.state === 'failed' ? checked.message : undefined;
   }
 
-  /** Every node of this owner's, whether or not anything still names it. Ironic's own `owner` is for Keystone's projects. */
+  /** Every node of this owner's. They are told by name, since Ironic's own `owner` is for Keystone's projects. */
   async nodes(): Promise<IronicNode[]> {
     const nodes: IronicNode[] = [];
     for (let marker = ''; ; marker = `?marker=${nodes.at(-1)?.uuid}`) {

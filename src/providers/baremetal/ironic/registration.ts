@@ -21,7 +21,7 @@ import {
   working,
 } from './node.ts';
 
-export interface Registration {
+interface Registration {
   readonly host: BareMetalHost;
   readonly credentials: Credentials;
   readonly uuid: string;
