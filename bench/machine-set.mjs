@@ -2,7 +2,7 @@
 // at once, and a driver creates a Ready Node for each Machine that becomes Provisioned. The floor makes the five writes
 // that each direction needs, and the Nodes, with no watches.
 //
-// NO_FLOOR=1 leaves the floor out, and VERBOSE=1 lists the writes.
+// SKIP=floor,down leaves those out, and VERBOSE=1 lists the writes.
 // UPSTREAM_CRDS names a folder with OpenShift's CRDs, as *.crd.yaml. Without it, Slipway's are used.
 // MACHINE_API_PEER names a program that runs machine-api-operator's machine, machineset and nodelink controllers against
 // $KUBECONFIG, with 10 workers each, no rate limit, and an actuator that does nothing but set the providerID.
@@ -28,8 +28,9 @@ import {
 import { compare, ENTRY, timed } from './measure.mjs';
 import { rawWrites, readyNode, template } from './raw-writes.mjs';
 
-const { UPSTREAM_CRDS, MACHINE_API_PEER, SIZES = '100,1000', RUNS = 1, NO_FLOOR, VERBOSE } = process.env;
+const { UPSTREAM_CRDS, MACHINE_API_PEER, SIZES = '100,1000', RUNS = 1, SKIP = '', VERBOSE } = process.env;
 const { Machines, MachineSets, Nodes } = kit;
+const TARGETS = { floor: 2.3, upstream: 0.5 };
 const SET = { namespace, name: 'bench' };
 /** Once one controller has answered, the others get this long to start. */
 const START_UP_MS = 2000;
@@ -47,7 +48,7 @@ async function measured(client, pid, work) {
   // The driver's writes are not the controllers'.
   const writes = writesBetween(server, serverAfter).filter(([key]) => !key.startsWith('POST nodes '));
   const controllers = pid && { cpu: ownAfter.cpu - own.cpu, peakMiB: ownAfter.peakMiB };
-  return { seconds, writes, serverCpu: serverAfter.cpu - server.cpu, controllers, load: load() };
+  return { seconds, writes, serverCpu: serverAfter.cpu - server.cpu, controllers };
 }
 
 /** Creates the Nodes, and keeps the names of the Machines that exist and of those that are Running. */
@@ -66,7 +67,7 @@ function drive(client, cache) {
   return { present, running };
 }
 
-async function scaleWith(start, { client, kubeconfig }, size) {
+async function* scaleWith(start, { client, kubeconfig }, size) {
   const life = new AbortController();
   const cache = new kit.Cache(client, life.signal);
   const child = start(kubeconfig);
@@ -83,7 +84,8 @@ async function scaleWith(start, { client, kubeconfig }, size) {
         await client.patch(MachineSets, SET, { spec: { replicas } });
         await until(() => isDone() && (status().readyReplicas ?? 0) === replicas);
       });
-    return { up: await scale(size, () => running.size === size), down: await scale(0, () => present.size === 0) };
+    yield ['up', await scale(size, () => running.size === size)];
+    yield ['down', await scale(0, () => present.size === 0)];
   } finally {
     life.abort();
     child.kill();
@@ -96,63 +98,67 @@ const slipway = (kubeconfig) =>
   execa(process.execPath, [ENTRY, 'operator', '--only', 'machine-api', '--kubeconfig', kubeconfig], QUIET);
 const upstream = (KUBECONFIG) => execa(MACHINE_API_PEER, { ...QUIET, env: { KUBECONFIG } });
 
-async function floor({ client }, size) {
+async function* floor({ client }, size) {
   const raw = rawWrites(client);
   const names = Array.from({ length: size }, (_, index) => `bench-${index}`);
   const forEach = (work) => measured(client, undefined, () => pMap(names, work, IN_FLIGHT));
-  return {
-    up: await forEach(async (name) => raw.link(await raw.provision(name))),
-    down: await forEach((name) => raw.remove(name)),
-  };
+  yield ['up', await forEach(async (name) => raw.link(await raw.provision(name)))];
+  yield ['down', await forEach((name) => raw.remove(name))];
 }
 
-const CONTENDERS = {
+const CONTENDERS = Object.entries({
   slipway: (server, size) => scaleWith(slipway, server, size),
-  ...(!NO_FLOOR && { floor }),
+  floor,
   ...(MACHINE_API_PEER && { upstream: (server, size) => scaleWith(upstream, server, size) }),
-};
+}).filter(([name]) => !SKIP.includes(name));
 
-function describe(name, size, { seconds, writes, serverCpu, controllers, load }) {
+const workOf = (direction, size) => (direction === 'up' ? `0 to ${size} machines` : `${size} machines to 0`);
+
+function describe(title, size, { seconds, writes, serverCpu, controllers }) {
   const each = (cpu) => `${((cpu * 1000) / size).toFixed(1)} ms`;
   const own = controllers ? `, controllers ${each(controllers.cpu)}; peak ${controllers.peakMiB} MiB` : '';
   const count = (total(writes) / size).toFixed(2);
   console.log(
-    `  ${name}: ${seconds.toFixed(2)} s; a machine: ${count} writes, API server ${each(serverCpu)}${own}; ${load}`,
+    `  ${title}: ${seconds.toFixed(2)} s; a machine: ${count} writes, API server ${each(serverCpu)}${own}; ${load()}`,
   );
   if (VERBOSE) console.log(`    ${writes.map((entry) => entry.join(': ')).join(', ')}`);
 }
 
-/** Every contender's runs, each on a server of its own. They take turns. */
-async function runsAt(size) {
-  const runs = Object.fromEntries(Object.keys(CONTENDERS).map((name) => [name, []]));
+/** Gives a function for the median time of a contender in a direction. Each run has its own server, and they take turns. */
+async function timesAt(size) {
+  const runs = [];
   for (let round = 0; round < Number(RUNS); round++) {
-    for (const [name, contender] of Object.entries(CONTENDERS)) {
+    for (const [name, contender] of CONTENDERS) {
       await withApiServer(async (server) => {
         await installCrds(server.client, crds());
-        runs[name].push(await contender(server, size));
+        for await (const [direction, result] of contender(server, size)) {
+          describe(`${name}, ${workOf(direction, size)}`, size, result);
+          runs.push({ name, direction, seconds: result.seconds });
+          if (SKIP.includes('down')) break;
+        }
       });
     }
   }
-  return runs;
+  return (name, direction) => {
+    const own = runs.filter((run) => run.name === name && run.direction === direction);
+    return own.sort((a, b) => a.seconds - b.seconds)[own.length >> 1]?.seconds;
+  };
 }
 
 export default async function machineSet() {
   let first;
   for (const size of SIZES.split(',').map(Number)) {
-    const runs = await runsAt(size);
-    const median = (name, direction) =>
-      runs[name]?.map((run) => run[direction]).sort((a, b) => a.seconds - b.seconds)[runs[name].length >> 1];
-    for (const [direction, work] of Object.entries({ up: `0 to ${size} machines`, down: `${size} machines to 0` })) {
-      const against = (peer) => [median('slipway', direction).seconds, median(peer, direction).seconds];
-      if (runs.floor) compare(work, against('floor'), 'raw writes', 2.3);
-      if (runs.upstream) compare(work, against('upstream'), 'upstream', 0.5);
-      for (const name of Object.keys(runs)) describe(`${name}, ${work}`, size, median(name, direction));
+    const median = await timesAt(size);
+    for (const direction of ['up', 'down']) {
+      for (const [peer, target] of Object.entries(TARGETS)) {
+        const times = [median('slipway', direction), median(peer, direction)];
+        if (times[1]) compare(workOf(direction, size), times, peer, target);
+      }
     }
-    const each = median('slipway', 'up').seconds / size;
+    const each = median('slipway', 'up') / size;
     first ??= { size, each };
+    const growth = (each / first.each).toFixed(2);
     if (size !== first.size)
-      console.log(
-        `time for each of ${size} machines: ${(each / first.each).toFixed(2)} of that at ${first.size} (target 1.25)`,
-      );
+      console.log(`time for each of ${size} machines: ${growth} of that at ${first.size} (target 1.25)`);
   }
 }
