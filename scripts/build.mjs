@@ -23,6 +23,8 @@ const program = build({
     'process.env.NODE_ENV': '"production"',
     'process.env.SLIPWAY_REVISION': revision,
   },
+  // The kubeconfig library asks for Node's own, which warns on every use since Node 21.
+  alias: { punycode: 'punycode/punycode.js' },
   // The views bring their styles with them, and the HTML report takes those from the browser's build.
   loader: { '.css': 'empty' },
   minifyWhitespace: true,
