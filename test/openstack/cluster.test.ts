@@ -1,6 +1,7 @@
 // One small cluster from install to destroy, on hosts that boot from the user data that Nova was given.
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { SERVER_NAME } from '../../src/node/control-plane/agent-client.ts';
 import { AUTH_URL } from './bed/settings.ts';
 import { labCluster } from './lab-cluster.ts';
 import { newProject } from './project.ts';
@@ -59,7 +60,9 @@ test('the masters give the release neither to a stranger nor for the token of a 
       '--header',
       header,
     ];
-    expect((await cluster.inside(['curl', ...flags, `https://${floating_ip_address}:6444/bundle`])).stdout).toBe('403');
+    // The agent answers only those who ask for it by a name.
+    const target = ['--resolve', `${SERVER_NAME}:6444:${floating_ip_address}`, `https://${SERVER_NAME}:6444/bundle`];
+    expect((await cluster.inside(['curl', ...flags, ...target])).stdout).toBe('403');
   }
 });
 

@@ -32,7 +32,7 @@ export async function openApi(ports, name = 'admin') {
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`, { cause: response.status });
     return text && JSON.parse(text);
   }
 

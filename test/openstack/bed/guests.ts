@@ -26,13 +26,21 @@ async function mapFloatingIPs(lab, admin, host) {
   }
 }
 
+/** While servers are being scheduled, a page can come short and without a link to the next. So a list is no proof. */
+function isGone(admin, id) {
+  return admin.call('nova', 'GET', `servers/${id}`).then(
+    () => false,
+    ({ cause }) => cause === 404,
+  );
+}
+
 export async function runGuests(lab, admin, imageID, signal) {
   const hosts = new Map();
 
   async function follow() {
     const servers = await admin.list('nova', 'servers/detail', { all_tenants: true, image: imageID });
     for (const [id, { name }] of hosts) {
-      if (servers.some((server) => server.id === id)) continue;
+      if (servers.some((server) => server.id === id) || !(await isGone(admin, id))) continue;
       await lab.remove(name);
       hosts.delete(id);
     }
