@@ -12,31 +12,25 @@ const heavy = (name) => ({
   },
 });
 
+/** Files that mostly wait run side by side. Projects of different `groupOrder` run one after another. */
+const waiting = (name, maxWorkers, more) => ({
+  test: { ...heavy(name).test, fileParallelism: true, maxWorkers, ...more },
+});
+
+/** These wait for nodes to time out, and for graces to end. */
+const TIMEOUTS = ['diagnose', 'healing', 'lifecycle'].map((name) => `test/cluster/${name}.test.ts`);
+
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-      ...['cluster', 'ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser', 'faults'].map(heavy),
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, maxWorkers: '100%' } },
+      { test: { ...heavy('cluster').test, exclude: TIMEOUTS } },
+      waiting('timeouts', TIMEOUTS.length, { include: TIMEOUTS, sequence: { groupOrder: 1 } }),
+      ...['ansible', 'oc', 'package', 'samples', 'real', 'long', 'browser', 'faults'].map(heavy),
       { test: { ...heavy('sweep').test, include: ['test/faults/sweep.ts'] } },
-      // Its one cluster mostly waits, so the tests of the services' APIs run beside it.
-      {
-        test: {
-          ...heavy('openstack').test,
-          fileParallelism: true,
-          maxWorkers: 2,
-          globalSetup: 'test/openstack/bed/control.ts',
-        },
-      },
-      // So does this one, on other servers than those of the tests beside it.
-      {
-        test: {
-          ...heavy('baremetal').test,
-          fileParallelism: true,
-          maxWorkers: 2,
-
-          globalSetup: 'test/baremetal/bed/control.ts',
-        },
-      },
+      ...['openstack', 'baremetal'].map((name, index) =>
+        waiting(name, 2, { globalSetup: `test/${name}/bed/control.ts`, sequence: { groupOrder: 2 + index } }),
+      ),
     ],
   },
 });

@@ -16,6 +16,18 @@ import type { ApiRelay } from './api-relay.ts';
 import { HostPath } from './layout.ts';
 import { waitFor } from './wait.ts';
 
+/** In a new cluster a token may be valid before the role exists that lets it ask. */
+async function mayAskForCertificate(client: Client): Promise<boolean> {
+  const resourceAttributes = { verb: 'create', group: 'certificates.k8s.io', resource: 'certificatesigningrequests' };
+  const { status } = await client.request<{ status: { allowed: boolean } }>(
+    'POST',
+    '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    { body: { spec: { resourceAttributes } } },
+  );
+  if (!status.allowed) throw new Error('it may not ask for a certificate');
+  return true;
+}
+
 /**
  * Trades the host's token for the kubelet's first certificate; the kubelet renews it from then on. It could ask for
  * the first one too, but meanwhile it is turned away as anonymous, and its back-off delays the node by seconds.
@@ -25,7 +37,7 @@ export async function joinCluster(config: JoinConfig, parent: AbortSignal): Prom
   const { server, ca, token } = config;
   await scoped(parent, undefined, async (signal) => {
     const client = new Client({ server, ca, headers: bearer(() => token) }, { signal });
-    await waitFor("the API server to accept this host's token", () => client.text('/api').then(() => true), signal);
+    await waitFor("the API server to accept this host's token", () => mayAskForCertificate(client), signal);
     const { cert, key } = await requestCertificate('client', { client, config, signal });
     await useCertificate('first', cert + key);
   });
