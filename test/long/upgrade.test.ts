@@ -98,7 +98,7 @@ describe('a cluster that serves throughout', () => {
     expect(result.exitCode, result.all).toBe(0);
     expect(await steady()).toEqual(before);
     for (const { metadata } of await listNodes(client))
-      expect(metadata.annotations['release.slipway.io/current-slipway']).toBe('2');
+      expect(metadata.annotations['release.slipway.io/current-slipway']).toBe(String(REVISION + 1));
     expect(programOn(cluster, hosts[0], 'operator').args).toContain(
       `/opt/slipway/releases/${NEW}-${REVISION + 1}/app/slipway.js`,
     );

@@ -5,6 +5,8 @@ import type { Match } from './matches.ts';
 import type { Problem } from './runs.ts';
 import type { Stamp } from './stamps.ts';
 
+export type Ending = readonly [finished: number, result: string, checksum: Stamp[1]];
+
 export interface Answer {
   /** The first matches, up to `limit`. */
   readonly matches: readonly Match[];
@@ -12,6 +14,8 @@ export interface Answer {
   readonly problems: readonly Problem[];
   /** Absent if the answer must not be kept. */
   readonly stamps?: readonly Stamp[];
+  /** How the run ended, which is quicker to check than to read again. */
+  readonly ending?: Ending;
 }
 
 /** By `<job>/<build id>`. */

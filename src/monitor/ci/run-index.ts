@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasCode, messageOf } from '../../system/errors.ts';
-import { type Answer, type Answers, encodeAnswers, readAnswers } from './answers.ts';
+import { type Answer, type Answers, type Ending, encodeAnswers, readAnswers } from './answers.ts';
 import { encodeIndexFile, FORMAT, readIndexFile } from './index-file.ts';
 import type { Extract } from './passages.ts';
 import { requiredWords } from './pattern.ts';
 import type { TextKind } from './query.ts';
-import type { Builds, Run } from './runs.ts';
+import { type Builds, FINISHED, type Run, readRun, runOf } from './runs.ts';
 import { hashesOf } from './signature.ts';
-import { isCurrent, type Stamp } from './stamps.ts';
+import { isCurrent, type Stamp, stampOf } from './stamps.ts';
 
 /** All that decides what a search finds in a run. */
 export interface Question {
@@ -24,7 +24,7 @@ function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
-function keyOf({ job, id }: Run): string {
+function keyOf({ job, id }: Pick<Run, 'job' | 'id'>): string {
   return `${job}/${id}`;
 }
 
@@ -44,6 +44,8 @@ export class RunIndex {
   readonly #alternatives: readonly (readonly number[])[];
   readonly #answersFile: string;
   readonly #answers: Answers;
+  /** Of the runs that this search has had to read. */
+  readonly #endings = new Map<string, Ending>();
   #answersChanged = false;
   /** How many of the answers are of runs that this search has asked about. */
   #answered = 0;
@@ -56,6 +58,22 @@ export class RunIndex {
     this.#answers = readAnswers(this.#answersFile);
   }
 
+  /** Gives what `readRun` does. */
+  run(job: string, id: string): Run | undefined {
+    const key = keyOf({ job, id });
+    const [folder, known] = [`${this.#root}/${key}`, this.#answers.get(key)];
+    const kept = known?.ending;
+    if (kept && isCurrent(folder, [FINISHED, kept[2]])) return runOf(job, id, kept[0], kept[1]);
+    // The stamp is taken first, so that a change during the reading shows next time.
+    const stamp = stampOf(folder, FINISHED);
+    const run = readRun(this.#root, job, id);
+    if (run && stamp) {
+      this.#endings.set(key, [run.finished, run.result, stamp[1]]);
+      if (known) this.keepAnswer(run, known);
+    }
+    return run;
+  }
+
   /** The earlier answer, if the run is as it was and the answer holds its first `limit` matches. */
   answer(run: Run, limit: number): Answer | undefined {
     const known = this.#answers.get(keyOf(run));
@@ -66,7 +84,8 @@ export class RunIndex {
 
   keepAnswer(run: Run, answer: Answer): void {
     if (!answer.stamps) return;
-    this.#answers.set(keyOf(run), answer);
+    const key = keyOf(run);
+    this.#answers.set(key, { ...answer, ending: this.#endings.get(key) ?? this.#answers.get(key)?.ending });
     this.#answersChanged = true;
   }
 

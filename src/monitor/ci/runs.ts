@@ -23,6 +23,8 @@ export interface Problem {
 /** The build ids of each job. */
 export type Builds = ReadonlyMap<string, ReadonlySet<string>>;
 
+export const FINISHED = 'finished.json';
+
 /** A link counts, since it may lead to a folder. */
 function foldersIn(path: string): string[] {
   return readdirSync(path, { withFileTypes: true })
@@ -53,7 +55,7 @@ export function listBuilds(root: string, problems: Problem[]): Builds {
 export function readRun(root: string, job: string, id: string): Run | undefined {
   let text: string;
   try {
-    text = readFileSync(`${root}/${job}/${id}/finished.json`, 'utf8');
+    text = readFileSync(`${root}/${job}/${id}/${FINISHED}`, 'utf8');
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;
@@ -64,5 +66,9 @@ export function readRun(root: string, job: string, id: string): Run | undefined 
   const implied = typeof passed === 'boolean' ? (passed ? 'SUCCESS' : 'FAILURE') : undefined;
   const result = (typeof written === 'string' && written.trim()) || implied;
   if (!result) throw new Error('it has no result');
-  return { job, id, finished: finished.getTime(), result, failed: !/^(success|aborted)$/i.test(result) };
+  return runOf(job, id, finished.getTime(), result);
+}
+
+export function runOf(job: string, id: string, finished: number, result: string): Run {
+  return { job, id, finished, result, failed: !/^(success|aborted)$/i.test(result) };
 }

@@ -63,7 +63,12 @@ function wantedJobs(jobs: readonly string[], options: SearchOptions): string[] {
   return new TimeLimit().run(lengthOf(jobs), () => jobs.filter(isWanted));
 }
 
-function selectRuns(builds: Builds, options: SearchOptions, problems: Problem[]): [Run[], SearchResult['leftOut']] {
+function selectRuns(
+  builds: Builds,
+  options: SearchOptions,
+  index: RunIndex | undefined,
+  problems: Problem[],
+): [Run[], SearchResult['leftOut']] {
   const { runs: root, maxAge = DEFAULTS.maxAge, at } = options;
   const oldest = maxAge === 0 ? -Infinity : (at ?? Date.now()) - maxAge;
   const leftOut = { byAge: 0, unfinished: 0 };
@@ -71,7 +76,7 @@ function selectRuns(builds: Builds, options: SearchOptions, problems: Problem[])
     const runs: Run[] = [];
     for (const id of builds.get(job) ?? []) {
       try {
-        const run = readRun(root, job, id);
+        const run = index ? index.run(job, id) : readRun(root, job, id);
         if (!run) leftOut.unfinished++;
         else if (run.finished < oldest || run.finished > (at ?? Infinity)) leftOut.byAge++;
         else runs.push(run);
@@ -120,8 +125,8 @@ export async function searchRuns(options: SearchOptions): Promise<SearchResult> 
 
   const problems: Problem[] = [];
   const builds = listBuilds(root, problems);
-  const [wanted, leftOut] = selectRuns(builds, options, problems);
   const index = cacheDir === false ? undefined : new RunIndex(cacheDir, root, question);
+  const [wanted, leftOut] = selectRuns(builds, options, index, problems);
   const searcher = new RunSearcher(root, question, index, signal);
   const { runs, truncated } = await searchEach(searcher, wanted, context < 0 ? 0 : maxMatches, problems);
   index?.finish(builds);

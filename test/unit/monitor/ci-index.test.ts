@@ -160,3 +160,14 @@ test('serves several searches at once', async () => {
   const expected = { total: { runs: 150, failed: 150, matched: 10 }, problems: [] };
   expect(reports).toMatchObject([expected, expected, expected, expected]);
 });
+
+test('notices a run whose result has been rewritten', async () => {
+  const [runs, index] = [scratch(), scratch()];
+  const results = [];
+  for (const result of ['FAILURE', 'SUCCESS']) {
+    writeRun(runs, 'job/1', results.length === 0 ? { 'junit.xml': junit(['a', 'lost']) } : {}, { result });
+    await sleep(50);
+    for (const _ of [1, 2]) results.push((await searchRuns({ runs, index, pattern: 'lost' })).runs[0].result);
+  }
+  expect(results).toEqual(['FAILURE', 'FAILURE', 'SUCCESS', 'SUCCESS']);
+});
