@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import * as api from '../../src/api/resources.ts';
 import { slipway, slipwayJson } from '../support/cli.ts';
 import { localConfig, testCluster } from '../support/cluster.ts';
@@ -99,7 +99,8 @@ test('a manifest that the server refuses is named, and deleting the directory en
   expect([exitCode, report.summary]).toEqual([3, expect.stringMatching(/typo\.yaml.*dta/)]);
 
   const { clusterID } = recordOf(cluster);
-  rmSync(cluster.dir, { recursive: true, maxRetries: 5 });
+  // The daemons are still writing, so a folder can fill again while it is being emptied.
+  await vi.waitFor(() => rmSync(cluster.dir, { recursive: true, force: true }), 30_000);
   await expect.poll(() => cluster.processes(clusterID)).toEqual([]);
 });
 
