@@ -17,9 +17,7 @@ const program = build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  // write-file-atomic seeds its temporary names with it.
   define: {
-    __filename: 'import.meta.url',
     'process.env.NODE_ENV': '"production"',
     'process.env.SLIPWAY_REVISION': revision,
   },

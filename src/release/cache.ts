@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, lstatSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { readJson } from '../system/files.ts';
+import { readJson, writeWhole } from '../system/files.ts';
 import { PROGRAMS } from './programs.ts';
 import type { Release } from './releases.ts';
 
@@ -50,7 +49,7 @@ async function readManifest(dir: string): Promise<Manifest> {
 }
 
 function writeManifest(dir: string, manifest: Manifest): Promise<void> {
-  return writeFileAtomic(join(dir, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
+  return writeWhole(join(dir, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
 }
 
 /** Records the programs in the folder as good. */

@@ -1,7 +1,6 @@
 import { chmod, cp, lstat, mkdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { readJson, unlessMissing, writeJson } from '../../system/files.ts';
+import { join } from 'node:path';
+import { readJson, unlessMissing, writeJson, writeWhole } from '../../system/files.ts';
 import { filesOf, type Ignition } from './ignition.ts';
 
 interface Ledger {
@@ -46,10 +45,7 @@ export class ManagedFiles {
     for (const path of dropped) await this.#restore(path);
     for (const { path, mode, content } of files) {
       const target = join(this.#root, path);
-      await mkdir(dirname(target), { recursive: true });
-      // Writing through a link would change a file whose original has not been kept.
-      if ((await unlessMissing(lstat(target)))?.isSymbolicLink()) await rm(target);
-      await writeFileAtomic(target, content, { mode: 0o600 });
+      await writeWhole(target, content, 0o600);
       await chmod(target, mode);
     }
     await writeJson(this.#ledger, { settled, paths: [...wanted] });
