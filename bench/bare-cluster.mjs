@@ -12,7 +12,7 @@ const SOURCES = [
   'src/kube/cache.ts',
   'src/kube/client.ts',
   'src/kube/kubeconfig.ts',
-  'src/pki/certificates.ts',
+  'src/pki/write-request.ts',
   'src/system/processes.ts',
   'test/support/api-server.ts',
   'test/support/server-usage.ts',

@@ -18,7 +18,7 @@ async function floor() {
   try {
     const { client, connection } = server;
     await installCrds(client, kit.customResourceDefinitions());
-    const join = await rawJoin(client, connection.cert);
+    const join = rawJoin(client, connection.cert);
     const names = Array.from({ length: MACHINES }, (_, index) => `bench-${index}`);
     const seconds = start + (await timed(() => pMap(names, join, IN_FLIGHT)));
     return { seconds, cpu: (await serverUsage(client)).cpu };

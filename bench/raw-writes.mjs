@@ -50,9 +50,9 @@ const SIGNERS = { client: 'kubernetes.io/kube-apiserver-client-kubelet', server:
  * certificates, each asked for, approved and issued; its Lease, its pod subnet and the end of its not-ready taint.
  * One administrator makes them all, with one ready-made request and certificate.
  */
-export async function rawJoin(client, certificate) {
+export function rawJoin(client, certificate) {
   const raw = rawWrites(client);
-  const { request } = await kit.createRequest({ name: 'system:node:bench', groups: ['system:nodes'] });
+  const { request } = kit.createRequest({ name: 'system:node:bench', groups: ['system:nodes'] });
   async function certify(name, use) {
     const spec = { signerName: SIGNERS[use], usages: ['digital signature', `${use} auth`], request: btoa(request) };
     const csr = await client.create(Csrs, { metadata: { name: `${name}-${use}` }, spec });

@@ -19,6 +19,7 @@ import { adminAccess } from './admin-access.ts';
 import { rehearsedHosts } from './baremetal/simulated.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
 import { apiNames, apiUrl, masterMachine } from './manifests.ts';
+import { needsRoom } from './plan.ts';
 
 export const PLATFORM_DAEMON = 'platform';
 
@@ -125,7 +126,7 @@ export async function launch(
       owner,
       {
         name: PLATFORM_DAEMON,
-        ...selfCommand('platform', `--dir=${dir.path}`),
+        ...selfCommand(['platform', `--dir=${dir.path}`], needsRoom(record.plan)),
         env: sourceEnvironment(),
       },
       join(dir.logs, `${PLATFORM_DAEMON}.log`),

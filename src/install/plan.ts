@@ -63,3 +63,10 @@ export interface PlannedInstall {
   /** The secrets among the cloud's settings. */
   readonly cloudSecrets?: unknown;
 }
+
+const MANY_MACHINES = 100;
+
+/** Whether the daemons of a local cluster should spend memory to save time, rather than the reverse. */
+export function needsRoom({ masters, workers }: ClusterPlan): boolean {
+  return masters.replicas + workers.replicas >= MANY_MACHINES;
+}

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { backUpHere } from '../node/control-plane/backup/schedule.ts';
 import { controlPlaneServices } from '../node/control-plane/services.ts';
 import { keepUp } from '../node/control-plane/upkeep.ts';
+import { multiplexed } from '../node/simulated/multiplexed.ts';
 import type { Workload } from '../node/simulated/pods.ts';
 import { supervise } from '../node/supervisor.ts';
 import { HostReleases } from '../node/update/host-releases.ts';
 import { Client } from '../kube/client.ts';
+import { sharingSockets } from '../kube/connection.ts';
 import { untilAnswering } from '../kube/ready.ts';
 import type { LocalPlatform } from '../providers/local/driver.ts';
 import { refuseEgress } from '../providers/local/egress.ts';
@@ -20,6 +22,7 @@ import type { Log } from '../system/log.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { pause, scoped } from '../system/waiting.ts';
 import type { ClusterDirectory, ClusterRecord } from './directory.ts';
+import { needsRoom } from './plan.ts';
 import { stopAll } from './teardown.ts';
 
 const EGRESS_SOCKET = 'egress.sock';
@@ -44,6 +47,7 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
     networks,
     egressSocket: EGRESS_SOCKET,
     operatorArgs: [`--platform=${dir.platform.dir}`],
+    roomy: needsRoom(record.plan),
     backupDir: dir.platform.backups,
   };
   const services = await controlPlaneServices(config);
@@ -65,7 +69,8 @@ async function runSimulated({ dir, record, platform, log, signal }: PlatformRun,
   const hosts = async (): Promise<void> => {
     // Kubelets that started sooner would be deep in their back-off by the time the server answers.
     await untilAnswering(new Client({ server, ca }, { signal }), signal);
-    await runHosts(dir.platform, simulatedDriver({ workload, releases, log }, signal), {
+    const anonymous = sharingSockets(multiplexed({ server, ca }, 100));
+    await runHosts(dir.platform, simulatedDriver({ workload, releases, anonymous, log }, signal), {
       disks: dir.disks,
       log,
       signal,

@@ -89,8 +89,8 @@ export function waitForInstall(
       }
       if (verdict.state !== 'waiting' || signal.aborted) return verdict;
       progress(verdict.report);
-      // Judging may take a tenth of the time at most, however large the cluster.
-      await pause(Math.max(20, cost * 10), signal);
+      // Judging may take a thirtieth of the time at most, however large the cluster.
+      await pause(Math.max(20, cost * 30), signal);
       await bell.wait(SECOND, signal);
     }
   });

@@ -34,8 +34,11 @@ export function sharingSockets(connection: Connection): Connection {
   return { ...connection, pool: (options) => (pool ??= openPool(connection, options)) };
 }
 
-export function tlsOf({ ca, cert, key, servername, insecure }: Connection): buildConnector.BuildOptions {
-  const secureContext = createSecureContext({ ca, cert, key });
+export function tlsOf(
+  { ca, cert, key, servername, insecure }: Connection,
+  ecdhCurve?: string,
+): buildConnector.BuildOptions {
+  const secureContext = createSecureContext({ ca, cert, key, ecdhCurve });
   return { secureContext, servername, rejectUnauthorized: !insecure, timeout: 10 * SECOND };
 }
 

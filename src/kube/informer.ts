@@ -39,9 +39,16 @@ export class Informer<T extends KubeObject> extends Store<T> {
     return written;
   }
 
+  /** Saves the first list, where the scope holds nothing but this object. */
+  startFrom(only: T): void {
+    this.#version = only.metadata.resourceVersion ?? '';
+    this.synced = true;
+    this.put(only);
+  }
+
   /** Runs until the signal aborts. `onState` hears of each change of `synced` or `error`. */
   async run(signal: AbortSignal, onState: () => void = () => undefined): Promise<void> {
-    let current = false;
+    let current = this.synced;
     let failures = 0;
     while (!signal.aborted) {
       const started = Date.now();

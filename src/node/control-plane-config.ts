@@ -24,6 +24,8 @@ export interface ControlPlaneConfig {
   readonly certificateLifetime?: number;
   /** A Unix socket in `dataDir` that takes all of the API server's traffic to nodes, pods and Services. */
   readonly egressSocket?: string;
+  /** It stands alone and has many machines, so its processes get larger heaps. */
+  readonly roomy?: boolean;
   /** Arguments for `slipway operator`, beside its credentials. */
   readonly operatorArgs: readonly string[];
 }

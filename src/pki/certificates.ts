@@ -89,15 +89,3 @@ async function certify(
   });
   return `${cert.toString('pem')}\n`;
 }
-
-/** A new key, and a request to have it signed. */
-export async function createRequest(subject: Subject): Promise<{ request: string; key: string }> {
-  const { keys, pem } = await newKey();
-  const request = await x509.Pkcs10CertificateRequestGenerator.create({
-    name: nameOf(subject),
-    keys,
-    signingAlgorithm: ALGORITHM,
-    extensions: hostExtensions(subject),
-  });
-  return { request: request.toString('pem'), key: pem };
-}

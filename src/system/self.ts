@@ -15,7 +15,10 @@ export function saveMemory(): void {
   setFlagsFromString(PLAIN_WASM);
 }
 
-/** Runs another command of this same program as a daemon. A small young generation keeps its memory low. */
-export function selfCommand(...args: string[]): Pick<DaemonSpec, 'command' | 'args'> {
-  return { command: process.execPath, args: ['--max-semi-space-size=2', PLAIN_WASM, entryFile(), ...args] };
+/** Runs another command of this same program as a daemon. Unless it is `roomy`, it gives up speed to keep its memory low. */
+export function selfCommand(args: readonly string[], roomy = false): Pick<DaemonSpec, 'command' | 'args'> {
+  const flags = roomy
+    ? ['--min-semi-space-size=32', '--max-semi-space-size=32']
+    : ['--max-semi-space-size=2', PLAIN_WASM];
+  return { command: process.execPath, args: [...flags, entryFile(), ...args] };
 }

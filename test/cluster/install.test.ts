@@ -10,7 +10,7 @@ import * as api from '../../src/api/resources.ts';
 import { Client } from '../../src/kube/client.ts';
 import { bearer } from '../../src/kube/connection.ts';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
-import { createRequest } from '../../src/pki/certificates.ts';
+import { createRequest } from '../../src/pki/write-request.ts';
 import { localConfig, TestCluster, testCluster } from '../support/cluster.ts';
 import { blamed, conditionOf, machines, readyNodes } from '../support/machines.ts';
 import { serverUsage, writesBetween } from '../support/server-usage.ts';
@@ -139,7 +139,7 @@ describe('the default cluster', () => {
       'status',
     );
     const ask = async (hosts) => {
-      const { request } = await createRequest({ name: `system:node:${name}`, groups: ['system:nodes'], hosts });
+      const { request } = createRequest({ name: `system:node:${name}`, groups: ['system:nodes'], hosts });
       const spec = {
         signerName: Signer.kubeletServing,
         usages: ['digital signature', 'server auth'],

@@ -16,7 +16,8 @@ import { agentRoutes } from '../../src/node/control-plane/agent-routes.ts';
 import { serveAgent } from '../../src/node/control-plane/agent-server.ts';
 import { tokenSecret } from '../../src/operators/machine-api/join-tokens.ts';
 import { asOperator } from '../../src/operators/runtime/grants.ts';
-import { createAuthority, createRequest, issue } from '../../src/pki/certificates.ts';
+import { createAuthority, issue } from '../../src/pki/certificates.ts';
+import { createRequest } from '../../src/pki/write-request.ts';
 import { readAuthority } from '../../src/pki/cluster-keys.ts';
 import { silentLog } from '../../src/system/log.ts';
 import { localConfig, TestCluster } from '../support/cluster.ts';
@@ -146,7 +147,7 @@ describe('an operator', () => {
 
 describe('on the API server', () => {
   async function ask(client, node, signerName, hosts) {
-    const { request } = await createRequest({ name: `system:node:${node}`, groups: ['system:nodes'], hosts });
+    const { request } = createRequest({ name: `system:node:${node}`, groups: ['system:nodes'], hosts });
     const usages = ['digital signature', hosts ? 'server auth' : 'client auth'];
     const spec = { signerName, usages, request: btoa(request) };
     return (await client.create(api.Csrs, { metadata: { name: '', generateName: 'ask-' }, spec })).metadata;

@@ -52,7 +52,7 @@ export class Operators {
 
   async #keepRunning() {
     const log = openSync(this.logFile, 'a');
-    const { command, args } = selfCommand('operator', '--supervised=connection.json', `--platform=${this.platform}`);
+    const { command, args } = selfCommand(['operator', '--supervised=connection.json', `--platform=${this.platform}`]);
     while (!this.#stopped) {
       const own = args.map((arg) => (arg === entryFile() ? this.entry : arg));
       this.current = spawn(command, own, { cwd: this.root, stdio: ['ignore', log, log] });

@@ -26,13 +26,16 @@ import type { Member } from './member.ts';
 
 /** A control plane that stands alone shares a workstation, so it collects garbage sooner than Go's default of 100%. */
 const SMALL_HEAP = { GOGC: '50' };
+/** With a thousand nodes, collecting that often would be a quarter of its work. */
+const LARGE_HEAP = { GOGC: '200' };
 
 /**
  * Describes the control plane's processes, in the order in which they depend on each other. On a real master, which is
  * a `member`, they wait for its keys and its place in etcd. Without one it stands alone, and its files are prepared here.
  */
 export async function controlPlaneServices(config: ControlPlaneConfig, member?: Member): Promise<Service[]> {
-  const { dataDir, binDir, address, apiPort, egressSocket } = config;
+  const { dataDir, binDir, address, apiPort, egressSocket, roomy } = config;
+  const heap = roomy ? LARGE_HEAP : SMALL_HEAP;
   if (!member) await issueCredentials(config);
   if (egressSocket) await writeJson(join(dataDir, EGRESS_CONFIG), egressConfig(egressSocket));
 
@@ -41,7 +44,7 @@ export async function controlPlaneServices(config: ControlPlaneConfig, member?: 
     command: join(binDir, name),
     args: commandLine(flags),
     cwd: dataDir,
-    env: member ? {} : SMALL_HEAP,
+    env: member ? {} : heap,
     before,
   });
   const elected = (name: string, flags: Flags): Service =>
@@ -69,7 +72,7 @@ export async function controlPlaneServices(config: ControlPlaneConfig, member?: 
     elected('kube-scheduler', schedulerFlags()),
     {
       name: 'operator',
-      ...selfCommand('operator', ...operatorArgs),
+      ...selfCommand(['operator', ...operatorArgs], roomy),
       cwd: dataDir,
       async before(signal) {
         await member?.prepared(signal);

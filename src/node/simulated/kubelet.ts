@@ -1,12 +1,11 @@
 import pRetry from 'p-retry';
 import { Cache } from '../../kube/cache.ts';
 import { Client } from '../../kube/client.ts';
-import { bearer } from '../../kube/connection.ts';
+import { bearer, type Connection } from '../../kube/connection.ts';
 import { runController } from '../../kube/controller.ts';
 import { SECOND } from '../../system/duration.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
-import { scoped } from '../../system/waiting.ts';
 import type { JoinConfig } from '../join-config.ts';
 import { updateFollower } from '../update/follower.ts';
 import type { HostReleases } from '../update/host-releases.ts';
@@ -26,6 +25,8 @@ export interface SimulatedHost {
   readonly workload: Workload;
   /** Those of the one control plane. */
   readonly releases: HostReleases;
+  /** Open sockets to its API server, with no identity of their own, over which every host shows its token. */
+  readonly anonymous: Connection;
   readonly log: Log;
 }
 
@@ -35,7 +36,7 @@ export interface SimulatedHost {
  * It resolves once the cluster has heard from the node and has given it both certificates.
  */
 export async function startSimulatedKubelet(
-  { config, disk, rebooted, workload, releases, log }: SimulatedHost,
+  { config, disk, rebooted, workload, releases, anonymous, log }: SimulatedHost,
   signal: AbortSignal,
 ): Promise<void> {
   const { server, ca } = config;
@@ -49,9 +50,7 @@ export async function startSimulatedKubelet(
       onFailedAttempt: ({ error }) => log.debug(`${config.nodeName}: ${purpose} certificate: ${messageOf(error)}`),
     });
 
-  const credentials = await scoped(signal, undefined, (joining) =>
-    obtain('client', new Client(multiplexed({ server, ca, headers: bearer(() => config.token) }), { signal: joining })),
-  );
+  const credentials = await obtain('client', new Client({ ...anonymous, headers: bearer(() => config.token) }));
   const client = new Client(multiplexed({ server, ca, ...credentials }), { signal });
   const environment = { client, cache: new Cache(client, signal), log, signal };
   const updates = await simulatedUpdates(config, disk, releases, signal);

@@ -1,14 +1,16 @@
-import { Client, type Dispatcher, type Pool } from 'undici';
+import { type Dispatcher, Pool } from 'undici';
 import { type Connection, openPool, tlsOf } from '../../kube/connection.ts';
 
 const STREAMS = 100;
+/** That of the cluster's keys. These connections stay on loopback, and a larger curve costs each end ten times as much. */
+const KEY_EXCHANGE = 'P-256';
 
 function openStreams(connection: Connection, options: Pool.Options): Dispatcher {
-  const streams = new Client(connection.server, {
+  const streams = new Pool(connection.server, {
     ...options,
     allowH2: true,
     pipelining: STREAMS,
-    connect: tlsOf(connection),
+    connect: tlsOf(connection, KEY_EXCHANGE),
   });
   let sockets: Dispatcher | undefined;
   return streams.compose((dispatch) => (request, handler) => {
@@ -24,8 +26,9 @@ function openStreams(connection: Connection, options: Pool.Options): Dispatcher 
 
 /**
  * A client's requests and watches on one HTTP/2 connection, as a real kubelet has them. With a connection for each,
- * handshakes are the greatest part of what a simulated node costs.
+ * handshakes are the greatest part of what a simulated node costs. Those past 100 wait, unless it may open more
+ * `connections`.
  */
-export function multiplexed(connection: Connection): Connection {
-  return { ...connection, pool: (options) => openStreams(connection, options) };
+export function multiplexed(connection: Connection, connections = 1): Connection {
+  return { ...connection, pool: (options) => openStreams(connection, { ...options, connections }) };
 }

@@ -49,8 +49,7 @@ export function machineController(provider: Provider): Controller {
         const held = finalizers.includes(MACHINE_FINALIZER)
           ? machine
           : await amend(context, machine, { metadata: { finalizers: [...finalizers, MACHINE_FINALIZER] } });
-        await provision(context, held);
-        return undefined;
+        return provision(context, held);
       };
     },
   };

@@ -5,9 +5,11 @@ import { ownedBy } from '../../api/meta.ts';
 import { Machines, MachineSets } from '../../api/resources.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';
+import { SECOND } from '../../system/duration.ts';
 import { randomText } from '../../system/random.ts';
 
 const IN_FLIGHT = { concurrency: 16 };
+const NEW_KIND = 6 * SECOND;
 
 /** The finalizer is there from the start, which saves a write and leaves no moment in which an instance could leak. */
 function newMachine(set: MachineSet, name: string | undefined): Machine {
@@ -57,7 +59,9 @@ export class MemberWriter {
   /** `unusedNames` go first: should a write that was given up on arrive after all, the server takes only one of the two. */
   create(set: MachineSet, count: number, unusedNames: readonly string[]): Promise<void> {
     const machines = Array.from({ length: count }, (_, index) => newMachine(set, unusedNames[index]));
-    return this.#writeEach(set, machines, (machine) => this.#client.createAtOnce(Machines, machine));
+    // A plain create is cheaper, but is held back while the kind is new, which it is not if the set is not.
+    const method = Date.now() - Date.parse(set.metadata.creationTimestamp ?? '') > NEW_KIND ? 'create' : 'createAtOnce';
+    return this.#writeEach(set, machines, (machine) => this.#client[method](Machines, machine));
   }
 
   adopt(set: MachineSet, orphans: readonly Machine[]): Promise<void> {

@@ -3,6 +3,7 @@ import type { Machine } from '../../api/machine.ts';
 import { keyOf } from '../../api/meta.ts';
 import { Annotation, Label } from '../../api/names.ts';
 import { MASTER_TAINT, roleOf } from '../../api/roles.ts';
+import { UNTRACKED } from '../../kube/client.ts';
 
 const sameTaint = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
 
@@ -36,7 +37,8 @@ export function nodePatch(node: Node, machine: Machine, mastersSchedulable: bool
       spec: { taints: [...kept, ...added] },
     };
   }
-  return differs(labels, node.metadata.labels) || differs(annotations, node.metadata.annotations)
-    ? { metadata: { labels, annotations } }
-    : undefined;
+  if (!differs(labels, node.metadata.labels) && !differs(annotations, node.metadata.annotations)) return undefined;
+  // Nobody has applied anything to a simulated Node that has just joined, and its later writes cost less untracked.
+  const isFresh = node.metadata.labels?.[Label.nodeKind] === 'simulated' && !machine.status?.nodeRef;
+  return { metadata: { labels, annotations, ...(isFresh ? UNTRACKED : {}) } };
 }

@@ -5,17 +5,19 @@ import { controllerOf } from '../../api/meta.ts';
 import { Annotation, Label } from '../../api/names.ts';
 import { Nodes } from '../../api/resources.ts';
 import { UNTRACKED } from '../../kube/client.ts';
+import type { Outcome } from '../../kube/controller.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { type Instance, InvalidConfiguration } from '../../providers/provider.ts';
 import { messageOf } from '../../system/errors.ts';
+import { settlingTime } from '../runtime/new-node.ts';
 import { tokenFor } from './join-tokens.ts';
 import { findLink } from './link.ts';
 import { amend, type MachineContext, met, report, unmet } from './machine-pass.ts';
 import { nodePatch } from './node-metadata.ts';
 
 /** Takes a Machine that is not being deleted as far as it can go: to an instance, and on to a Node. */
-export async function provision(context: MachineContext, machine: Machine): Promise<void> {
-  if (machine.status?.phase === 'Failed') return;
+export async function provision(context: MachineContext, machine: Machine): Promise<Outcome> {
+  if (machine.status?.phase === 'Failed') return undefined;
   let instance: Instance | undefined;
   try {
     instance =
@@ -30,7 +32,7 @@ export async function provision(context: MachineContext, machine: Machine): Prom
     throw error;
   }
   if (!instance) return fail(context, machine, undefined, 'InstanceMissing', "can't find created instance");
-  await link(context, await describe(context, machine, instance), instance);
+  return link(context, await describe(context, machine, instance), instance);
 }
 
 function create({ provider, client, tokens }: MachineContext, machine: Machine): Promise<Instance> {
@@ -46,7 +48,7 @@ async function fail(
   errorReason: string | undefined,
   reason: string,
   errorMessage: string,
-): Promise<void> {
+): Promise<undefined> {
   const marked = await amend(context, machine, {
     metadata: { annotations: { [Annotation.instanceState]: 'Unknown' } },
   });
@@ -85,7 +87,7 @@ function readiness({ state, message }: Instance): Condition {
   return unmet('InstanceReady', 'BootFailed', message ?? 'The instance did not boot', 'Error');
 }
 
-async function link(context: MachineContext, machine: Machine, instance: Instance): Promise<void> {
+async function link(context: MachineContext, machine: Machine, instance: Instance): Promise<Outcome> {
   const { client, nodes, machines, schedulers } = context;
   const addresses = [...instance.addresses];
   const addressed = { ...machine, status: { ...machine.status, addresses } };
@@ -94,11 +96,13 @@ async function link(context: MachineContext, machine: Machine, instance: Instanc
   // A Node that matches a host which has yet to start is left from that host's last life.
   if (instance.state === 'starting' && !machine.status?.nodeRef) {
     await report(context, machine, { phase: unlinkedPhase, addresses }, conditions);
-    return;
+    return undefined;
   }
 
   const found = findLink(addressed, nodes, machines);
   const { node } = found;
+  const after = node && machine.status?.phase === 'Provisioned' ? settlingTime(node, Date.now()) : 0;
+  if (after > 0) return { after };
   const nodeRef = node ? { kind: 'Node', name: node.metadata.name, uid: node.metadata.uid } : machine.status?.nodeRef;
   // The Node comes first, so that a Running Machine's Node always has its role.
   const patch = node && nodePatch(node, machine, schedulers.list()[0]?.spec.mastersSchedulable ?? false);
@@ -110,4 +114,5 @@ async function link(context: MachineContext, machine: Machine, instance: Instanc
     ...conditions,
     linked,
   ]);
+  return undefined;
 }

@@ -13,6 +13,7 @@ import type { ReleaseSupply } from '../../providers/release-supply.ts';
 import type { Release } from '../../release/releases.ts';
 import { messageOf } from '../../system/errors.ts';
 import { pause } from '../../system/waiting.ts';
+import { settlingTime } from '../runtime/new-node.ts';
 import { watchRelease } from '../runtime/operator-release.ts';
 import { hasStopped, type Limits, limitsOf, nextNodes, poolStatus, poolsOf } from './pool-rules.ts';
 import { type Rendering, ROLE_LABEL, render } from './render.ts';
@@ -83,16 +84,22 @@ export function poolController(installed: Release, supply: ReleaseSupply | undef
         return pools.assume(await written);
       }
 
-      async function aim({ spec, status }: MachineConfigPool, members: readonly Node[], limits: Limits): Promise<void> {
+      async function aim(
+        { metadata, spec, status }: MachineConfigPool,
+        members: readonly Node[],
+        limits: Limits,
+      ): Promise<void> {
         const target = spec?.configuration?.name ?? '';
         const holds = spec?.paused === true || hasStopped(members, target, limits);
         const proven = holds ? configs.get(status?.configuration?.name ?? '') : undefined;
         const first = proven ?? configs.get(target);
         if (!first) return;
         const newcomers = members.filter((node) => !annotationOf(node, Config.desired));
-        // Others write to a new Node too. One that has changed is left to the pass that its change brings about.
-        const welcome = (node: Node): Promise<unknown> =>
-          unlessStatus(409, annotate(client, nodes, node, firstConfig(node, first)));
+        // Others write to a new Node too. One that has changed is left to the next pass.
+        const welcome = async (node: Node): Promise<void> => {
+          if (nodes.get(node.metadata.name) !== node || settlingTime(node, Date.now()) > 0) enqueue(metadata.name);
+          else await unlessStatus(409, annotate(client, nodes, node, firstConfig(node, first)));
+        };
         await pMap(newcomers, welcome, { concurrency: 8 });
         const next = spec?.paused ? [] : nextNodes(members, target, limits);
         await pMap(next, (node) => annotate(client, nodes, node, aimAt(target)), { concurrency: 8 });

@@ -7,7 +7,7 @@ import type { Driver } from './driver.ts';
 
 const REBOOT_TIME = 2 * SECOND;
 /** The nodes share a machine with their control plane, which loses its watches and its Leases if all join at once. */
-const JOINING_AT_ONCE = 16;
+const JOINING_AT_ONCE = 32;
 /** A node that takes longer goes on trying, but no longer holds up the next. */
 const TURN = 10 * SECOND;
 
@@ -19,7 +19,7 @@ interface Powered {
 
 /** Machines that are each a simulated kubelet inside this process. */
 export function simulatedDriver(
-  shared: Pick<SimulatedHost, 'workload' | 'releases' | 'log'>,
+  shared: Pick<SimulatedHost, 'workload' | 'releases' | 'anonymous' | 'log'>,
   signal: AbortSignal,
 ): Driver {
   const powered = new Map<string, Powered>();

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Signer } from '../../../src/api/names.ts';
 import { refusal } from '../../../src/operators/machine-approver/review.ts';
-import { createRequest } from '../../../src/pki/certificates.ts';
+import { createRequest } from '../../../src/pki/write-request.ts';
 import { ALGORITHM, newKey, x509 } from '../../../src/pki/x509.ts';
 
 const identities = [
@@ -20,14 +20,13 @@ const CLIENT = {
   usages: ['client auth', 'digital signature'],
 };
 
-const pemFor = async (subject) =>
-  (await createRequest({ name: 'system:node:w1', groups: ['system:nodes'], ...subject })).request;
+const pemFor = (subject) => createRequest({ name: 'system:node:w1', groups: ['system:nodes'], ...subject }).request;
 const judge = (spec, pem, joined) =>
   refusal({ metadata: { name: 'csr' }, spec: { ...spec, request: btoa(pem) } }, { machine: 'm', identities, joined });
 
-test("a request for the instance's own names is approved", async () => {
-  expect(judge(SERVING, await pemFor({ hosts: ['W1', '10.0.0.10', 'fd00:0::A'] }))).toBeUndefined();
-  expect(judge(CLIENT, await pemFor({}))).toBeUndefined();
+test("a request for the instance's own names is approved", () => {
+  expect(judge(SERVING, pemFor({ hosts: ['W1', '10.0.0.10', 'fd00:0::A'] }))).toBeUndefined();
+  expect(judge(CLIENT, pemFor({}))).toBeUndefined();
 });
 
 test.each([
@@ -39,12 +38,12 @@ test.each([
   [CLIENT, { name: 'system:node:w2' }, 'not a name of Machine m'],
   [CLIENT, { groups: ['system:nodes', 'system:masters'] }, 'subject'],
   [CLIENT, { hosts: ['w1'] }, 'may name no hosts'],
-])('refusal %#', async (spec, subject, reason) => {
-  expect(judge(spec, await pemFor(subject))).toContain(reason);
+])('refusal %#', (spec, subject, reason) => {
+  expect(judge(spec, pemFor(subject))).toContain(reason);
 });
 
-test('a Machine that has joined gets no second first certificate', async () => {
-  expect(judge(CLIENT, await pemFor({}), 'Node w1 has already joined')).toContain('already joined');
+test('a Machine that has joined gets no second first certificate', () => {
+  expect(judge(CLIENT, pemFor({}), 'Node w1 has already joined')).toContain('already joined');
 });
 
 test('names of other kinds, and requests that could be read in two ways, are refused', async () => {
@@ -59,6 +58,6 @@ test('names of other kinds, and requests that could be read in two ways, are ref
     extensions: [names],
   });
   expect(judge(SERVING, request.toString('pem'))).toContain('spiffe://other');
-  const fair = await pemFor({ hosts: ['w1'] });
+  const fair = pemFor({ hosts: ['w1'] });
   for (const pem of [`${fair}\n${fair}`, 'rubbish']) expect(judge(SERVING, pem)).toContain('cannot be read');
 });

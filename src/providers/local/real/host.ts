@@ -48,7 +48,7 @@ export async function powerOn(
   await rm(join(disk, DiskPath.booted), { force: true });
   const cgroups = await createCgroups(cgroupName(owner, name));
   await writeJson(join(disk, DiskPath.bootPlan), { ...plan, cgroups } satisfies BootPlan);
-  const { command, args } = selfCommand('agent', '--config', DiskPath.agentConfig);
+  const { command, args } = selfCommand(['agent', '--config', DiskPath.agentConfig]);
   const agent = args.map((arg) => (arg === entryFile() ? join(DiskPath.app, basename(arg)) : arg));
   const init = ['unshare', '--cgroup', 'sh', '-c', INIT, 'init', command, entryFile(), command, ...agent];
   const enter = ['sh', '-c', ENTER_CGROUPS, 'init', ...cgroups.map(({ folder }) => folder), '--', ...init];

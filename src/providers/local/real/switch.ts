@@ -33,7 +33,7 @@ export function ipInSwitch(namespace: string, args: readonly string[]): Promise<
 /** Starts a network namespace with no way out, and with the platform's ports as the ways in. */
 export async function startSwitch(platform: LocalPlatform, owner: string, platformDir: string): Promise<Daemon> {
   const forwards = Object.entries(platform.ports) as [Forward['port'], number][];
-  const { command, args } = selfCommand('local-switch', platformDir);
+  const { command, args } = selfCommand(['local-switch', platformDir]);
   const spec = {
     name: NAME,
     command: 'unshare',
