@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
+import { saveMemory } from '../../system/self.ts';
 
 export function addAgentCommands(program: Command): void {
   program
     .command('agent')
     .description('make this host a node: run its container runtime, kubelet and pod network')
     .requiredOption('--config <file>', "the host's join config, as JSON")
+    .hook('preAction', saveMemory)
     .action(async ({ config }: { config: string }) => {
       const later = await (await import('../../node/update/agent-code.ts')).laterAgent();
       if (later === undefined) return (await import('../actions/agent.ts')).agent(config);
