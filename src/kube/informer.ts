@@ -39,6 +39,9 @@ export class Informer<T extends KubeObject> extends Store<T> {
     return written;
   }
 
+  /** Drops an object that no reader needs any more. Its next change, or the next list, brings it back. */
+  readonly forget = ({ metadata }: T): void => this.remove(keyOf(metadata));
+
   /** Saves the first list, where the scope holds nothing but this object. */
   startFrom(only: T): void {
     this.#version = only.metadata.resourceVersion ?? '';

@@ -1,15 +1,20 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { ClusterOperators, ConfigMaps, Leases, Namespaces } from '../../src/api/resources.ts';
+import { MACHINE_NAMESPACE, Signer } from '../../src/api/names.ts';
+import { ClusterOperators, ConfigMaps, Csrs, Leases, Machines, Namespaces } from '../../src/api/resources.ts';
 import { applyMachine } from '../../src/install/hosts/join.ts';
+import { awaitObject } from '../../src/kube/await-object.ts';
 import { Cache } from '../../src/kube/cache.ts';
 import { Client } from '../../src/kube/client.ts';
+import { runController } from '../../src/kube/controller.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { leadWhileElected } from '../../src/kube/leader.ts';
+import { departures } from '../../src/operators/machine-approver/departures.ts';
 import { prepareCluster } from '../../src/operators/prepare.ts';
 import { Applier } from '../../src/operators/runtime/keep-applied.ts';
 import { working } from '../../src/operators/runtime/operator.ts';
 import { runOperator } from '../../src/operators/runtime/run-operator.ts';
+import { createRequest } from '../../src/pki/write-request.ts';
 import { findRelease } from '../../src/release/releases.ts';
 import { silentLog } from '../../src/system/log.ts';
 import { startApiServer } from '../support/api-server.ts';
@@ -167,4 +172,38 @@ test('deletions keep their connection', async () => {
   for (const name of 'abcdef') await client.delete(ConfigMaps, { namespace, name });
   // A socket is free a moment after its answer, so two may take turns.
   expect([1, 2]).toContain(sockets.size);
+});
+
+test('waiting on an object that is known sees every change since, however early', async () => {
+  const { client } = server;
+  const known = await client.create(ConfigMaps, { metadata: { namespace: 'default', name: 'awaited' } });
+  for (const step of ['first', 'second']) await client.patch(ConfigMaps, known.metadata, { data: { step } });
+  const { signal } = untilTestEnds();
+  expect(await awaitObject(client, ConfigMaps, known.metadata, ({ data }) => data?.step, { signal, known })).toBe(
+    'first',
+  );
+});
+
+test("a host's CSRs leave the cache with its Machine, unless one is unanswered, and stay in the cluster", async () => {
+  const { client, connection } = server;
+  const machineOf = (name) => ({ metadata: { namespace: MACHINE_NAMESPACE, name } });
+  for (const address of ['stays', 'waits', 'goes']) {
+    const { metadata } = await client.createAtOnce(Machines, machineOf(address));
+    await client.patch(Machines, metadata, { status: { addresses: [{ type: 'Hostname', address }] } }, 'status');
+  }
+  for (const name of ['stays-issued', 'waits-issued', 'waits-pending', 'goes-issued']) {
+    const [host, state] = name.split('-');
+    const request = btoa(createRequest({ name: `system:node:${host}`, groups: ['system:nodes'] }).request);
+    const spec = { signerName: Signer.kubeletClient, usages: ['client auth'], request };
+    await client.create(Csrs, { metadata: { name }, spec });
+    if (state === 'issued')
+      await client.patch(Csrs, { name }, { status: { certificate: btoa(connection.cert) } }, 'status');
+  }
+  const { signal } = untilTestEnds();
+  const cache = new Cache(client, signal);
+  const state = runController(departures, { client, cache, log: silentLog, signal });
+  await expect.poll(() => state.waitingFor()).toBeUndefined();
+  for (const host of ['waits', 'goes']) await client.delete(Machines, machineOf(host).metadata);
+  await expect.poll(() => namesIn(cache.informer(Csrs))).toEqual(['stays-issued', 'waits-issued', 'waits-pending']);
+  expect((await client.list(Csrs)).items).toHaveLength(4);
 });

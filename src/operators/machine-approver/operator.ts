@@ -9,6 +9,7 @@ import { SECOND } from '../../system/duration.ts';
 import { type Check, type Operator, working } from '../runtime/operator.ts';
 import { bindClusterRole } from '../runtime/rbac.ts';
 import { approver, csrsByUser, nodeNameOf } from './approver.ts';
+import { departures } from './departures.ts';
 import { PERMISSIONS } from './permissions.ts';
 
 const SIGNING_DEADLINE = 30 * SECOND;
@@ -82,7 +83,7 @@ export function machineApproverOperator(provider: Provider): Operator {
       ),
       bindClusterRole('slipway:node-proxy', 'system:node-proxier', nodes),
     ],
-    controllers: [approver(provider), servingRecord],
+    controllers: [approver(provider), servingRecord, departures],
     checks: [signing],
   };
 }
