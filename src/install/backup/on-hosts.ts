@@ -1,6 +1,5 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import pMap from 'p-map';
 import { MACHINE_NAMESPACE } from '../../api/names.ts';
 import { Machines } from '../../api/resources.ts';
@@ -80,11 +79,7 @@ export async function hostsRestore(
     async redirectSurvivors() {
       const survivors = checked.filter((host) => host.installed && !isMaster(host));
       const addresses = JSON.stringify(masterAddresses(record));
-      await pMap(
-        survivors,
-        ({ ssh }) => runScript(ssh, REDIRECT, { input: Readable.from(addresses), signal }),
-        PARALLEL,
-      );
+      await pMap(survivors, ({ ssh }) => runScript(ssh, REDIRECT, { input: addresses, signal }), PARALLEL);
     },
     // The installer's admission then gives each host of the inventory its Machine.
     async compareMachines(client) {

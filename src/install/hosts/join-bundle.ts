@@ -57,7 +57,7 @@ export async function createJoinBundle(
       binDir,
     };
     await withBundle(bundle, dir.scratch, (archive) =>
-      pipeline(archive, createWriteStream(to, { mode: 0o600, flags: 'wx' })),
+      pipeline(archive.read(), createWriteStream(to, { mode: 0o600, flags: 'wx' })),
     );
     await applyMachine(client, record, host);
     await grantToken(client, host, token);

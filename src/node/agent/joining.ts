@@ -37,7 +37,10 @@ export async function joinCluster(config: JoinConfig, parent: AbortSignal): Prom
   const { server, ca, token } = config;
   await scoped(parent, undefined, async (signal) => {
     const client = new Client({ server, ca, headers: bearer(() => token) }, { signal });
-    await waitFor("the API server to accept this host's token", () => mayAskForCertificate(client), signal);
+    // Every host asks, of a server that is busy starting.
+    await waitFor("the API server to accept this host's token", () => mayAskForCertificate(client), signal, {
+      period: 200,
+    });
     const { cert, key } = await requestCertificate('client', { client, config, signal });
     await useCertificate('first', cert + key);
   });

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { request } from 'undici';
 import { SECOND } from '../../system/duration.ts';
 import { writeJson } from '../../system/files.ts';
 import { scoped } from '../../system/waiting.ts';
@@ -41,8 +42,8 @@ export function kubeProxyService(config: AgentConfig, hasPodNetwork: () => boole
 /** Whether kube-proxy has written its rules for the family of each network, so that Services work. */
 export async function servicesWork(cidrs: readonly string[], signal: AbortSignal): Promise<boolean> {
   const { status } = await scoped(signal, SECOND, async (scope) => {
-    const response = await fetch(`http://127.0.0.1:${HEALTH_PORT}/livez`, { signal: scope });
-    return (await response.json()) as { status?: Record<string, unknown> };
+    const { body } = await request(`http://127.0.0.1:${HEALTH_PORT}/livez`, { signal: scope });
+    return (await body.json()) as { status?: Record<string, unknown> };
   });
   // It calls itself healthy from its start, but lists a family only after that family's first sync.
   return cidrs.every((cidr) => status?.[isIPv6(cidr) ? 'IPv6' : 'IPv4'] !== undefined);

@@ -9,7 +9,7 @@ export async function waitFor(
   what: string,
   check: () => boolean | Promise<boolean>,
   signal: AbortSignal,
-  patience = PATIENCE,
+  { patience = PATIENCE, period = 50 } = {},
 ): Promise<void> {
   const started = Date.now();
   for (;;) {
@@ -22,6 +22,6 @@ export async function waitFor(
     }
     const waited = Date.now() - started;
     if (waited > patience) throw new Error(`waited ${formatDuration(waited)} for ${what}${reason}`);
-    await pause(waited < 10 * SECOND ? 50 : 250, signal);
+    await pause(waited < 10 * SECOND ? period : 250, signal);
   }
 }

@@ -172,6 +172,8 @@ export class RealHost implements UpdatableHost {
       const isReady = status?.nodeInfo?.kubeletVersion === `v${version}` && isTrue(status.conditions, 'Ready');
       return isReady && (await servicesWork(spec?.podCIDRs ?? [], signal));
     };
-    await waitFor(`the Node to be Ready on ${version}, with working Services`, check, signal, START_DEADLINE - RESYNC);
+    await waitFor(`the Node to be Ready on ${version}, with working Services`, check, signal, {
+      patience: START_DEADLINE - RESYNC,
+    });
   }
 }

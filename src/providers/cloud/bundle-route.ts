@@ -73,7 +73,7 @@ async function contentsOf(own: MasterConfig, version: string): Promise<Pick<Bund
 
 function streamOf(bundle: Bundle): Readable {
   const stream = new PassThrough();
-  withBundle(bundle, HostPath.scratch, (archive) => pipeline(archive, stream)).catch((error: Error) =>
+  withBundle(bundle, HostPath.scratch, (archive) => pipeline(archive.read(), stream)).catch((error: Error) =>
     stream.destroy(error),
   );
   return stream;

@@ -1,13 +1,12 @@
 // What the installer does on a host. The scripts are fixed: whatever varies comes as an argument or on standard input.
-import type { Readable } from 'node:stream';
 import { HostPath, NODE_FOLDERS } from '../../node/agent/layout.ts';
 import type { ServiceFailure } from '../../node/supervisor.ts';
+import { type Archive, RECORD_SIZE } from './archive.ts';
 import { START_COMMAND } from './bundle.ts';
 import { forBulk, runScript, type SshTarget } from './shell.ts';
 import { InstalledPath, SLIPWAY_ON_HOST, UNIT } from './unit.ts';
 
-const unpackInto = (folder: string): string =>
-  `umask 022; tar -x -f - -C ${folder} --no-same-owner --blocking-factor 512`;
+const unpackInto = (folder: string): string => `umask 022; tar -x -f - -C ${folder} --no-same-owner ${RECORD_SIZE}`;
 
 const INCOMING = `${HostPath.releases}/.incoming`;
 
@@ -46,13 +45,13 @@ printf 'slipway:last=%s\\n' "$(tail -n 1 ${InstalledPath.log})"
 printf 'slipway:failures=%s\\n' "$(cat ${HostPath.logs}/failures.json 2>/dev/null | tr -d '\\n')"`;
 
 /** The archive holds release folders, by their paths on the host. */
-export async function copyToHost(target: SshTarget, archive: Readable, signal: AbortSignal): Promise<void> {
+export async function copyToHost(target: SshTarget, archive: Archive, signal: AbortSignal): Promise<void> {
   await runScript(await forBulk(target, signal), SHELVE, { input: archive, signal });
 }
 
 export async function installOnHost(
   target: SshTarget,
-  bundle: Readable,
+  bundle: Archive,
   again: boolean,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,7 +1,8 @@
-import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { SYSTEM_PATH } from '../../node/agent/programs.ts';
+import { messageOf } from '../../system/errors.ts';
 import { shellWord } from '../../system/text.ts';
+import type { Archive } from './archive.ts';
 
 /** How to reach a host. What is absent is left to the user's own ssh configuration. */
 export interface SshTarget {
@@ -17,7 +18,7 @@ export interface ScriptOptions {
   /** The script's `$1`, `$2` and so on. They stay text, whatever they hold. */
   readonly args?: readonly string[];
   /** The only way for a secret to reach a host, since a command line is there for all to read. */
-  readonly input?: Readable | string;
+  readonly input?: Archive | string;
   readonly signal: AbortSignal;
 }
 
@@ -68,13 +69,18 @@ export async function runScript(
   script: string,
   { args, input = '', signal }: ScriptOptions,
 ): Promise<string> {
-  const result = await execa('ssh', sshArguments(target, script, args), {
-    input,
+  const ssh = execa('ssh', sshArguments(target, script, args), {
     cancelSignal: signal,
     reject: false,
     maxBuffer: 2 ** 22,
   });
+  const send = async (): Promise<void> => {
+    if (typeof input === 'string') ssh.stdin.end(input);
+    else await input.feed(ssh.stdin, signal).finally(() => ssh.stdin.end());
+  };
+  const [result, unsent] = await Promise.all([ssh, send().catch(messageOf)]);
   signal.throwIfAborted();
+  if (!result.failed && unsent) throw new Error(unsent);
   if (!result.failed) return result.stdout;
   if (result.code === 'ENOENT') throw new Error('ssh is not installed on this machine');
   const lines = result.stderr.split(/\r?\n/).filter((line) => /\w/.test(line));
