@@ -114,7 +114,7 @@ describe('a cluster that serves throughout', () => {
         metadata.annotations['release.slipway.io/current-slipway'],
         existsSync(cluster.onDisk(metadata.name, '/etc/motd')),
       ]);
-    await expect.poll(state, PATIENT).toEqual(Array(3).fill([`v${NEW}`, '2', true]));
+    await expect.poll(state, PATIENT).toEqual(Array(3).fill([`v${NEW}`, String(REVISION + 1), true]));
     await expect.poll(() => poolCondition(client, 'worker', 'Updated'), PATIENT).toMatchObject({ status: 'True' });
   });
 
