@@ -1,10 +1,10 @@
 // Times every command and console view on a small input and on a tenfold one, and prints how the time grows.
-//   PART   only `files`, `views` or `cluster`
+//   PART   only one of PARTS
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const PARTS = process.env.PART ? [process.env.PART] : ['files', 'views', 'cluster'];
+const PARTS = process.env.PART ? [process.env.PART] : ['files', 'views', 'cluster', 'rehearsal', 'hosts'];
 
 export default async function tenfold() {
   for (const part of PARTS) {

@@ -32,8 +32,12 @@ export class Cluster {
   dir = join(this.lab.root, 'cluster');
   kubeconfig = join(this.dir, 'auth', 'kubeconfig');
 
+  constructor(workers = WORKERS) {
+    this.workers = workers;
+  }
+
   boot() {
-    return this.lab.start(HOSTS);
+    return this.lab.start([MASTER, ...this.workers]);
   }
 
   dispose() {

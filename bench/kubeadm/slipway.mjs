@@ -28,10 +28,10 @@ export class SlipwayOverSsh extends SlipwayCluster {
       'ansible_user=root',
       `ansible_ssh_private_key_file=${lab.key}`,
       `ansible_ssh_common_args=-F none -o UserKnownHostsFile=${lab.knownHosts}`,
-      ...['[masters]', line(MASTER), '[nodes]', ...WORKERS.map(line)],
+      ...['[masters]', line(MASTER), '[nodes]', ...this.workers.map(line)],
     ];
     writeFileSync(join(lab.root, 'hosts'), inventory.join('\n'));
-    return this.slipway('create', 'cluster', '-i', join(lab.root, 'hosts'), '--release', version, '--timeout', '2m');
+    return this.slipway('create', 'cluster', '-i', join(lab.root, 'hosts'), '--release', version, '--timeout', '5m');
   }
 }
 

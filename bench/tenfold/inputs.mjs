@@ -85,13 +85,23 @@ export function inventory(home, hosts) {
   return write(home, 'hosts', `${groups.join('\n')}\n`);
 }
 
-export function config(home, workers) {
+export function config(home, workers, platform = { local: {} }) {
   const pools = { controlPlane: { name: 'master', replicas: 3 }, compute: [{ name: 'worker', replicas: workers }] };
   const settings = {
     apiVersion: 'v1',
     metadata: { name: 'bench' },
     baseDomain: 'example.test',
-    platform: { local: {} },
+    platform,
   };
   return dirname(write(home, 'cluster/install-config.yaml', JSON.stringify({ ...settings, ...pools })));
+}
+
+export function bareMetalConfig(home, workers) {
+  const hosts = times(workers + 3, (index) => ({
+    name: `host-${index}`,
+    role: index < 3 ? 'master' : 'worker',
+    bootMACAddress: `52:54:00:00:00:${index.toString(16).padStart(2, '0')}`,
+    bmc: { address: `ipmi://bmc-${index}.example.test`, username: 'root', password: 'none' },
+  }));
+  return config(home, workers, { baremetal: { apiVIPs: ['10.0.0.5'], ingressVIPs: ['10.0.0.6'], hosts } });
 }
