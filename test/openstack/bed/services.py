@@ -51,22 +51,28 @@ def prepare_databases(names, create):
         os.rename(f'{SCHEMAS}/{file}.{os.getpid()}', f'{SCHEMAS}/{file}')
 
 
+def one_at_a_time(application):
+    """SQLite fails a transaction that reads and then writes while another is open. Among green threads, its wait for a
+    lock also stops the thread that holds it."""
+    from threading import Lock
+
+    turn = Lock()
+
+    def in_turn(*request):
+        with turn:
+            return application(*request)
+
+    return in_turn
+
+
 def serve(application, port):
     from socketserver import ThreadingMixIn
-    from threading import Lock
     from wsgiref.simple_server import WSGIServer, make_server
 
     class Server(ThreadingMixIn, WSGIServer):
         request_queue_size = 128
 
-    turn = Lock()
-
-    def one_at_a_time(*request):
-        # SQLite fails a transaction that reads and then writes while another is open.
-        with turn:
-            return application(*request)
-
-    make_server(ADDRESS, port, one_at_a_time, Server).serve_forever()
+    make_server(ADDRESS, port, one_at_a_time(application), Server).serve_forever()
 
 
 def wait_for(port):
@@ -158,6 +164,8 @@ def neutron():
     # These only serve agents.
     OVOServerRpcInterface._setup_change_handlers = lambda _: None
     service.start_all_workers = lambda api: api
+    run_app = service.run_wsgi_app
+    service.run_wsgi_app = lambda application: run_app(one_at_a_time(application))
     prepare_databases(['neutron'], create)
     main()
 
