@@ -82,7 +82,8 @@ async function* scaleWith(start, { client, kubeconfig }, size) {
     const scale = (replicas, isDone) =>
       measured(client, child.pid, async () => {
         await client.patch(MachineSets, SET, { spec: { replicas } });
-        await until(() => isDone() && (status().readyReplicas ?? 0) === replicas);
+        await until(() => child.exitCode !== null || (isDone() && (status().readyReplicas ?? 0) === replicas));
+        if (child.exitCode !== null) throw new Error(`the controllers ended with status ${child.exitCode}`);
       });
     yield ['up', await scale(size, () => running.size === size)];
     yield ['down', await scale(0, () => present.size === 0)];

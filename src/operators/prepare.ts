@@ -1,12 +1,15 @@
 import pRetry from 'p-retry';
 import { customResourceDefinitions } from '../api/crds.ts';
+import { groupOf, type KubeObject } from '../api/meta.ts';
 import { MACHINE_NAMESPACE, OPERATOR_LEASE, RELEASE_IMAGE_PREFIX } from '../api/names.ts';
-import { ClusterVersions, Crds, Deployments, Namespaces } from '../api/resources.ts';
+import { ClusterVersions, Crds, Deployments, Machines, Namespaces } from '../api/resources.ts';
 import { isStatus } from '../kube/api-error.ts';
 import type { Client } from '../kube/client.ts';
 import { SlipwayError } from '../system/errors.ts';
 import { MANAGED, wanted } from './runtime/keep-applied.ts';
 import type { Wanted } from './runtime/operator.ts';
+
+const MACHINES_CRD = `${Machines.plural}.${groupOf(Machines.apiVersion)}`;
 
 /** Two sets of controllers on one cluster would undo each other's work, and ours would fail its Machines. */
 export async function refuseOpenShift(client: Client): Promise<void> {
@@ -34,19 +37,30 @@ export function despiteHiccups<T>(step: () => Promise<T>): Promise<T> {
   });
 }
 
-/** Creates the object if it is missing, and says whether it is ours to keep. One that somebody else made is left as it is. */
-async function adopt(client: Client, { resource, object }: Wanted): Promise<boolean> {
+/** Creates the object if it is missing, and gives it if it was there. */
+async function ensure(client: Client, { resource, object }: Wanted): Promise<KubeObject | undefined> {
   const existing = await client.get(resource, object.metadata);
   if (!existing) await client.apply(resource, object);
-  return !existing || MANAGED in (existing.metadata.labels ?? {});
+  return existing;
 }
 
-/** Makes what the controllers need before they can start, and gives the part of it that belongs to the release. */
-export async function prepareCluster(client: Client): Promise<Wanted[]> {
+export interface Prepared {
+  /** The part that belongs to the release. What somebody else made is left as it is. */
+  readonly basics: readonly Wanted[];
+  /** When the kind Machine was defined. */
+  readonly machinesSince: number;
+}
+
+/** Makes what the controllers need before they can start. */
+export async function prepareCluster(client: Client): Promise<Prepared> {
   await despiteHiccups(() => refuseOpenShift(client));
   const crds = customResourceDefinitions().map(({ metadata, spec }) => wanted(Crds, metadata, { spec }));
   const namespaces = [OPERATOR_LEASE.namespace, MACHINE_NAMESPACE].map((name) => wanted(Namespaces, { name }));
-  const basics = [...crds, ...namespaces];
-  const ours = await Promise.all(basics.map((entry) => despiteHiccups(() => adopt(client, entry))));
-  return basics.filter((_, index) => ours[index]);
+  const all = [...crds, ...namespaces];
+  const found = await Promise.all(all.map((entry) => despiteHiccups(() => ensure(client, entry))));
+  const made = found[all.findIndex(({ object }) => object.metadata.name === MACHINES_CRD)]?.metadata.creationTimestamp;
+  return {
+    basics: all.filter((_, index) => !found[index] || MANAGED in (found[index].metadata.labels ?? {})),
+    machinesSince: made ? Date.parse(made) : Date.now(),
+  };
 }

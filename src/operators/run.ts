@@ -26,9 +26,9 @@ import { MACHINE_API, machineApiOperator } from './machine-api/operator.ts';
 import { machineApproverOperator } from './machine-approver/operator.ts';
 import { machineConfigOperator } from './machine-config/operator.ts';
 import { nodeServiceOperators } from './node-services/operators.ts';
-import { despiteHiccups, prepareCluster } from './prepare.ts';
+import { despiteHiccups, type Prepared, prepareCluster } from './prepare.ts';
 import { asOperator, type Grantee, keepGranted } from './runtime/grants.ts';
-import type { Operator, Wanted } from './runtime/operator.ts';
+import type { Operator } from './runtime/operator.ts';
 import { runOperator, withOwnStatus } from './runtime/run-operator.ts';
 import type { Vitals } from './runtime/vitals.ts';
 import type { Site } from './site.ts';
@@ -52,12 +52,13 @@ function allOperators(
   release: Release,
   provider: Provider,
   site: Site | undefined,
+  machinesSince?: number,
 ): Operator[] {
   return [
     ...[etcdOperator(connection, provider, site?.masters), ...controlPlaneOperators(connection)].map((operator) =>
       withRollout(operator, release),
     ),
-    machineApiOperator(provider),
+    machineApiOperator(provider, machinesSince),
     machineApproverOperator(provider),
     controlPlaneMachineSetOperator(),
     bareMetalOperator(site?.provisioner),
@@ -107,14 +108,14 @@ async function openProvider(site: Site | undefined, { client, log, signal }: Env
   });
 }
 
-async function lead(options: OperatorOptions, release: Release, basics: readonly Wanted[], term: Term): Promise<void> {
+async function lead(options: OperatorOptions, release: Release, prepared: Prepared, term: Term): Promise<void> {
   const { connection, only, site, log, vitals } = options;
   const { signal, fence } = term;
   const isChosen = ({ name }: Grantee): boolean => only?.includes(name) ?? true;
   const operatorsOn = (provider: Provider): Operator[] =>
-    allOperators(connection, release, provider, site).filter(isChosen);
+    allOperators(connection, release, provider, site, prepared.machinesSince).filter(isChosen);
   const declared = operatorsOn(unattachedProvider);
-  const manifests = [...basics, ...declared.flatMap((operator) => operator.manifests)];
+  const manifests = [...prepared.basics, ...declared.flatMap((operator) => operator.manifests)];
   const clusterVersion = { name: CLUSTER_VERSION, permissions: clusterVersionPermissions(manifests) };
 
   const client = term.client();
@@ -149,7 +150,7 @@ export async function runOperators(options: OperatorOptions, signal: AbortSignal
   const release = findRelease(site?.release ?? DEFAULT_RELEASE);
   refuseUnknown(only ?? [], allOperators(connection, release, unattachedProvider, site));
   const candidate = `${supervised ? 'agent' : 'cli'}-${hostname()}`;
-  const basics = await scoped(signal, undefined, async (scope) => {
+  const prepared = await scoped(signal, undefined, async (scope) => {
     const client = new Client(connection, { signal: scope });
     if (supervised) {
       await untilAnswering(client, scope, SERVING);
@@ -159,5 +160,5 @@ export async function runOperators(options: OperatorOptions, signal: AbortSignal
   });
 
   const election = { connection, lease: OPERATOR_LEASE, candidate, log, onClaim: vitals.claimed };
-  await leadWhileElected(election, signal, (term) => lead(options, release, basics, term));
+  await leadWhileElected(election, signal, (term) => lead(options, release, prepared, term));
 }

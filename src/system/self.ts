@@ -13,6 +13,8 @@ const PLAIN_WASM = '--liftoff-only';
 /** For a command that mostly waits. It must run before the first request. */
 export function saveMemory(): void {
   setFlagsFromString(PLAIN_WASM);
+  // Where memory is plentiful, V8 would let the heap grow fourfold between collections.
+  setFlagsFromString('--heap-growing-percent=50');
 }
 
 /** Runs another command of this same program as a daemon. Unless it is `roomy`, it gives up speed to keep its memory low. */

@@ -152,7 +152,7 @@ test("a host's Machine can lose its last label", async () => {
 test('what the release has applied is not applied again', async () => {
   const { signal } = untilTestEnds();
   const client = new Client(server.connection, { signal, beforeWrite: () => expect.unreachable('a write') });
-  const basics = await prepareCluster(client);
+  const { basics } = await prepareCluster(client);
   const applier = new Applier(
     { client, cache: new Cache(client, signal), watch: (informer) => informer },
     basics,

@@ -131,7 +131,7 @@ test("a Machine is never given another's token", async () => {
 });
 
 test('a set makes and removes no Machine too many when replies are lost', async () => {
-  const own = run(machineSetController, Machines);
+  const own = run(machineSetController(), Machines);
   const labels = { set: 'lossy' };
   async function scaleTo(replicas) {
     const { metadata } = await client.apply(MachineSets, {

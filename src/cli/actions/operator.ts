@@ -10,6 +10,7 @@ import { type HostsSite, hostsSiteOf } from '../../providers/host-config.ts';
 import { PlatformStore } from '../../providers/local/store.ts';
 import { Exit, messageOf, SlipwayError } from '../../system/errors.ts';
 import { writeJson } from '../../system/files.ts';
+import { saveMemory } from '../../system/self.ts';
 import { scoped } from '../../system/waiting.ts';
 import { daemonLog } from '../../system/daemon-log.ts';
 import { interruption } from '../interrupt.ts';
@@ -48,8 +49,10 @@ async function connectionOf({ supervised, ...target }: Options): Promise<Connect
 }
 
 export async function operator(options: Options): Promise<void> {
-  const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const supervised = options.supervised !== undefined;
+  // A supervisor has chosen for it.
+  if (!supervised) saveMemory();
+  const [connection, site] = [await connectionOf(options), await siteOf(options)];
   const [log, vitals] = [daemonLog(), new Vitals()];
   await scoped(interruption(), undefined, async (signal, end) => {
     const target = await serveVitals(vitals, options.metricsAddress, signal);

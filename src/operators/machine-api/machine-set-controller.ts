@@ -25,7 +25,8 @@ function isMember(set: MachineSet, machine: Machine): boolean {
   return matches(set.spec?.selector ?? {}, machine.metadata.labels);
 }
 
-export const machineSetController: Controller = {
+/** `machinesSince` is when the kind Machine was defined, if that is known. */
+export const machineSetController = (machinesSince = Date.now()): Controller => ({
   name: 'MachineSet',
   concurrency: 4,
   setup: ({ client, cache, watch, signal }) => {
@@ -41,7 +42,7 @@ export const machineSetController: Controller = {
     );
     const membersOf = (set: MachineSet): Machine[] => machines.list().filter((machine) => isMember(set, machine));
 
-    const writer = new MemberWriter(client, machines);
+    const writer = new MemberWriter(client, machines, machinesSince);
 
     async function scale(set: MachineSet): Promise<void> {
       const unusedNames = await writer.resolveDoubts(set);
@@ -81,4 +82,4 @@ export const machineSetController: Controller = {
       return after === undefined ? undefined : { after };
     };
   },
-};
+});

@@ -35,11 +35,13 @@ function newMachine(set: MachineSet, name: string | undefined): Machine {
  */
 export class MemberWriter {
   readonly #client: Client;
+  readonly #kindSince: number;
   readonly #machines: Informer<Machine>;
   /** By the set's name: the Machines whose last write failed. */
   readonly #doubts = new Map<string, readonly Machine[]>();
 
-  constructor(client: Client, machines: Informer<Machine>) {
+  constructor(client: Client, machines: Informer<Machine>, kindSince: number) {
+    this.#kindSince = kindSince;
     this.#client = client;
     this.#machines = machines;
   }
@@ -59,8 +61,8 @@ export class MemberWriter {
   /** `unusedNames` go first: should a write that was given up on arrive after all, the server takes only one of the two. */
   create(set: MachineSet, count: number, unusedNames: readonly string[]): Promise<void> {
     const machines = Array.from({ length: count }, (_, index) => newMachine(set, unusedNames[index]));
-    // A plain create is cheaper, but is held back while the kind is new, which it is not if the set is not.
-    const method = Date.now() - Date.parse(set.metadata.creationTimestamp ?? '') > NEW_KIND ? 'create' : 'createAtOnce';
+    // A plain create is cheaper, but is held back while the kind is new.
+    const method = Date.now() - this.#kindSince > NEW_KIND ? 'create' : 'createAtOnce';
     return this.#writeEach(set, machines, (machine) => this.#client[method](Machines, machine));
   }
 

@@ -48,12 +48,17 @@ const machinesCheck: Check = {
   },
 };
 
-export function machineApiOperator(provider: Provider): Operator {
+export function machineApiOperator(provider: Provider, machinesSince?: number): Operator {
   return {
     name: MACHINE_API,
     permissions: PERMISSIONS,
     manifests: [],
-    controllers: [machineController(provider), machineSetController, joinTokenController, healthCheckController],
+    controllers: [
+      machineController(provider),
+      machineSetController(machinesSince),
+      joinTokenController,
+      healthCheckController,
+    ],
     checks: [machinesCheck],
   };
 }
