@@ -62,6 +62,11 @@ export interface Daemon {
   readonly started: string | undefined;
 }
 
+/** A daemon that has just been started. A search could miss it, since its mark shows only a moment later. */
+export function daemonOf({ pid = 0 }: ChildProcess): Daemon {
+  return { pid, started: statOf(pid)[19] };
+}
+
 /** The owner's running daemons by name. Their children inherit the mark, but lead no session. */
 export function findDaemons(owner: string): Map<string, Daemon> {
   const prefix = `${MARK}=${owner}/`;

@@ -27,8 +27,8 @@ export class Lab {
   async openNetwork() {
     const script = 'ip link set lo up; echo 1 > /proc/sys/net/ipv4/ip_forward; exec sleep infinity';
     const spec = { name: 'switch', command: 'unshare', args: ['--net', 'sh', '-c', script] };
-    await startDaemon(this.owner, spec, this.log('switch'));
-    while (readFileSync(`/proc/${this.daemon('switch').pid}/comm`, 'utf8') !== 'sleep\n') await pause(10);
+    const { pid } = await startDaemon(this.owner, spec, this.log('switch'));
+    while (readFileSync(`/proc/${pid}/comm`, 'utf8') !== 'sleep\n' || !this.daemon('switch')) await pause(10);
     mkdirSync(join(this.root, 'empty'));
     writeFileSync(join(this.root, 'blank'), '');
   }

@@ -107,10 +107,7 @@ class RealDriver implements Driver {
     }
   }
 
-  async #powerOn(
-    instance: LocalInstance & Required<Pick<LocalInstance, 'userData'>>,
-    disk: string,
-  ): Promise<Daemon | undefined> {
+  async #powerOn(instance: LocalInstance & Required<Pick<LocalInstance, 'userData'>>, disk: string): Promise<Daemon> {
     const { name, hostname, interfaces, userData, controlPlane } = instance;
     await powerOff(this.#options.owner, name);
     await startNewAgentLog(disk);

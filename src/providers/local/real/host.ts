@@ -7,7 +7,7 @@ import { SYSTEM_PATH } from '../../../node/agent/programs.ts';
 import { lastWords } from '../../../node/supervisor.ts';
 import { formatDuration, MINUTE, SECOND } from '../../../system/duration.ts';
 import { writeJson } from '../../../system/files.ts';
-import { type Daemon, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
+import { type Daemon, daemonOf, findDaemons, isRunning, startDaemon, stopDaemon } from '../../../system/processes.ts';
 import { entryFile, selfCommand } from '../../../system/self.ts';
 import { pause } from '../../../system/waiting.ts';
 import { type BootPlan, DiskPath } from './boot-plan.ts';
@@ -44,7 +44,7 @@ export async function powerOn(
   name: string,
   disk: string,
   plan: Omit<BootPlan, 'cgroups'>,
-): Promise<Daemon | undefined> {
+): Promise<Daemon> {
   await rm(join(disk, DiskPath.booted), { force: true });
   const cgroups = await createCgroups(cgroupName(owner, name));
   await writeJson(join(disk, DiskPath.bootPlan), { ...plan, cgroups } satisfies BootPlan);
@@ -59,14 +59,13 @@ export async function powerOn(
     cwd: disk,
     env: { PATH: SYSTEM_PATH, HOME: '/root' },
   };
-  await startDaemon(hostOwner(owner), spec, agentLog(disk));
-  return runningHosts(owner).get(name);
+  return daemonOf(await startDaemon(hostOwner(owner), spec, agentLog(disk)));
 }
 
 /** Returns once the host has its root and its network. */
-export async function booted(host: Daemon | undefined, disk: string, signal: AbortSignal): Promise<Daemon> {
+export async function booted(host: Daemon, disk: string, signal: AbortSignal): Promise<Daemon> {
   const deadline = Date.now() + BOOT_DEADLINE;
-  while (host && isRunning(host)) {
+  while (isRunning(host)) {
     if (existsSync(join(disk, DiskPath.booted))) return host;
     if (Date.now() > deadline) throw new Error(`it was still booting after ${formatDuration(BOOT_DEADLINE)}`);
     signal.throwIfAborted();
