@@ -74,7 +74,8 @@ test('rebooting each master raises no alarm', async () => {
 });
 
 test('two masters down is an alarm at once; too many workers down replaces none, and the report says why', async () => {
-  const unhealthyConditions = [{ type: 'Ready', status: 'Unknown', timeout: '10s' }];
+  // Nodes are missed up to 12 seconds apart, as their Leases fall due, and the first must not be replaced meanwhile.
+  const unhealthyConditions = [{ type: 'Ready', status: 'Unknown', timeout: '16s' }];
   const check = { namespace, name: 'workers' };
   const selector = { matchLabels: { [Label.machineRole]: 'worker' } };
   await client.apply(api.MachineHealthChecks, {
@@ -89,9 +90,11 @@ test('two masters down is an alarm at once; too many workers down replaces none,
     Math.min(...(await Promise.all(masters.map(readiness))).map((ready) => secondsBetween(ready, alarm()))),
   ).toBeLessThanOrEqual(5);
 
-  await expect
-    .poll(async () => Date.now() - Date.parse((await readiness(workers[1])).lastTransitionTime))
-    .toBeGreaterThan(12_000);
+  const downFor = async (name) => {
+    const { status, lastTransitionTime } = await readiness(name);
+    return status === 'Unknown' ? Date.now() - Date.parse(lastTransitionTime) : 0;
+  };
+  for (const name of workers.slice(1)) await expect.poll(() => downFor(name)).toBeGreaterThan(18_000);
   expect(await names('worker')).toEqual(workers);
   const { exitCode, report } = await cluster.run('diagnose');
   expect([exitCode, blamed(report)]).toEqual([10, expect.arrayContaining(['workers', ...workers.slice(1)])]);
