@@ -1,4 +1,4 @@
-// A simulated cluster makes two of these for each node, and the X.509 library takes six times as long over one.
+// A simulated cluster makes two of these for each node, and the X.509 library takes nearly 4 ms over each.
 import { generateKeyPairSync, sign } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as asn1 from 'asn1js';

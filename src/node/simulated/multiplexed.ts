@@ -2,7 +2,7 @@ import { type Dispatcher, Pool } from 'undici';
 import { type Connection, openPool, tlsOf } from '../../kube/connection.ts';
 
 const STREAMS = 100;
-/** That of the cluster's keys. These connections stay on loopback, and a larger curve costs each end ten times as much. */
+/** That of the cluster's keys. These connections stay on loopback, and a larger curve costs each end far more. */
 const KEY_EXCHANGE = 'P-256';
 
 function openStreams(connection: Connection, options: Pool.Options): Dispatcher {
